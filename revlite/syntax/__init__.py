@@ -1,0 +1,1 @@
+"""Rev text to a syntax tree."""
