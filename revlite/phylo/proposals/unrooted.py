@@ -1,0 +1,62 @@
+"""Proposals on trees without a clock. A branch length stays with the number of the node below it."""
+
+from math import inf
+
+from revlite.jit import Rng, kernel
+from revlite.jit.scalar import exp
+from revlite.maths.steps import pick, window
+from revlite.phylo.proposals.surgery import (
+    TRIES,
+    is_within,
+    pick_grandchild,
+    regraft,
+    root_of,
+    sibling_of,
+    swap_places,
+)
+from revlite.phylo.tree import TreeArrays
+
+
+@kernel
+def interchange_neighbours(rng: Rng, tree: TreeArrays) -> float:
+    """Swap a node and an uncle. The same two are as likely to be chosen for the way back."""
+    node = pick_grandchild(rng, tree)
+    if node < 0:
+        return -inf
+    parent = tree.parent[node]
+    uncle = sibling_of(tree, parent)
+    other_uncle = sibling_of(tree, uncle)
+    swap_places(tree, node, other_uncle if other_uncle != parent and rng.random() < 0.5 else uncle)
+    return 0.0
+
+
+@kernel
+def prune_and_regraft(rng: Rng, tree: TreeArrays) -> float:
+    """Move a subtree into another branch. Both directions choose among the branches of the same pruned tree."""
+    node = pick_grandchild(rng, tree)
+    if node < 0:
+        return -inf
+    joint = tree.parent[node]
+    for _ in range(TRIES):
+        target = pick(rng, root_of(tree))
+        if target != joint and tree.parent[target] != joint and not is_within(tree, target, node):
+            regraft(tree, node, target)
+            return 0.0
+    return -inf
+
+
+@kernel
+def swap_subtrees(rng: Rng, tree: TreeArrays) -> float:
+    """Swap any two subtrees that do not overlap. The number of such pairs changes, so none is chosen again."""
+    first, second = pick(rng, root_of(tree)), pick(rng, root_of(tree))
+    if tree.parent[first] == tree.parent[second] or is_within(tree, first, second) or is_within(tree, second, first):
+        return -inf
+    swap_places(tree, first, second)
+    return 0.0
+
+
+@kernel
+def scale_branch(rng: Rng, tree: TreeArrays, width: float) -> float:
+    ln_factor = window(rng, width)
+    tree.length[pick(rng, root_of(tree))] *= exp(ln_factor)
+    return ln_factor
