@@ -1,0 +1,28 @@
+"""Opening the user's text files, with failures worded for the user."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from revlite.errors import RevError, nearest
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[TextIO]:
+    """The file as UTF-8 text, with any byte-order mark dropped and every line ending read as a newline."""
+    try:
+        with path.open(encoding="utf-8-sig") as stream:
+            yield stream
+    except FileNotFoundError:
+        neighbours = (other.name for other in path.parent.glob("*"))
+        raise RevError(f"There is no file '{path}'.{nearest(path.name, neighbours)}") from None
+    except UnicodeDecodeError:
+        raise RevError(f"'{path}' is not UTF-8 text. Save it again as plain text with the UTF-8 encoding.") from None
+    except OSError as error:
+        raise RevError(f"Cannot read '{path}': {error.strerror}.") from None
+
+
+def read_text(path: Path) -> str:
+    with reading(path) as stream:
+        return stream.read()

@@ -1,0 +1,113 @@
+"""A table of text cells, and the numbers in it."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from revlite.errors import RevError
+from revlite.files import reading
+from revlite.tables.cells import COMMA_NUMBER, NUMBER, Row, choose_separator, is_comment, split_rows, usual_width
+from revlite.tables.layout import MISSING, find_header, without_margins
+
+MAX_BYTES = 200 * 2**20
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_WHOLE = re.compile(r"[-+]?\d{1,18}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text. A header that R wrote one name short starts with an empty name here, as in R's CSV files."""
+
+    name: str
+    separator: str
+    header: list[str] | None
+    rows: list[list[str]]
+    lines: list[int]
+
+    def place(self, row: int) -> str:
+        """The file and line of a row, to start a message with."""
+        return f"{self.name}:{self.lines[row]}"
+
+    def value(self, row: int, column: int) -> int | float | str:
+        """A cell as a whole number, a real number or text, whichever it is."""
+        cell = self.rows[row][column]
+        if _WHOLE.fullmatch(cell):
+            return int(cell)
+        if NUMBER.fullmatch(cell):
+            return float(cell)
+        if COMMA_NUMBER.fullmatch(cell) and self._has_decimal_commas:
+            return float(cell.replace(",", "."))
+        return cell
+
+    def number(self, row: int, column: int, missing_as_nan: bool = False) -> float:
+        """A cell that has to be a number."""
+        value = self.value(row, column)
+        if not isinstance(value, str):
+            return float(value)
+        if missing_as_nan and value in MISSING:
+            return math.nan
+        label = f"'{self.header[column]}'" if self.header else column + 1
+        found = f"holds '{value}'" if value else "is empty"
+        raise RevError(f"{self.place(row)}: column {label} {found}, where a number is needed.")
+
+    @cached_property
+    def _has_decimal_commas(self) -> bool:
+        """Whether 1,5 stands for 1.5: it does unless some number in the table has a decimal point."""
+        if any("." in cell and NUMBER.fullmatch(cell) for cells in self.rows for cell in cells):
+            return False
+        commas = [(row, cell) for row, cells in enumerate(self.rows) for cell in cells if COMMA_NUMBER.fullmatch(cell)]
+        if all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
+            row, cell = commas[0]
+            raise RevError(
+                f"{self.place(row)}: '{cell}' may mean {cell.replace(',', '.')} or {cell.replace(',', '')}. "
+                "Save the file with decimal points and no thousands separators."
+            )
+        return True
+
+
+def read_table(path: Path, separator: str = "", header: bool | None = True, ragged: bool = False) -> Table:
+    """Read a table. An empty `separator` is detected, and so is the header if `header` is None.
+
+    Rows must all be as wide as the header, unless `ragged`.
+    """
+    with reading(path) as stream:
+        if path.stat().st_size > MAX_BYTES:
+            raise RevError(f"'{path}' is larger than {MAX_BYTES >> 20} MB, the limit for a table that is not a log.")
+        return parse_table(stream.readlines(), str(path), separator, header, ragged)
+
+
+def parse_table(lines: Sequence[str], name: str, separator: str, header: bool | None, ragged: bool) -> Table:
+    separator = choose_separator(lines, separator, name)
+    rows = list(split_rows(lines, separator, name))
+    if not rows:
+        raise RevError(f"'{name}' holds no table: it has no lines but empty ones and comments.")
+    rows = without_margins(rows)
+    if header is not False:
+        rows = _commented_header(lines, rows[0], separator) + rows
+    top, body = find_header(rows, header, name)
+    names = top.cells if top else None
+    width = usual_width(body or rows)
+    if names and len(names) == width - 1:
+        names = ["", *names]
+    if not ragged:
+        _check_widths(body, len(names) if names else width, "the header has" if names else "most lines have", name)
+    return Table(name, separator, names, [row.cells for row in body], [row.line for row in body])
+
+
+def _commented_header(lines: Sequence[str], first: Row, separator: str) -> list[Row]:
+    """A comment that names the columns just above a first row of numbers, as NumPy writes its headers."""
+    above = lines[first.line - 2] if first.line > 1 else ""
+    if not is_comment(above) or not all(map(NUMBER.fullmatch, first.cells[1:] or first.cells)):
+        return []
+    rows = split_rows([above.lstrip("# \t")], separator, "", first.line - 1)
+    return [row for row in rows if len(row.cells) == len(first.cells)]
+
+
+def _check_widths(rows: Sequence[Row], width: int, standard: str, name: str) -> None:
+    for line, cells in rows:
+        if len(cells) != width:
+            count = f"{len(cells)} cell{'s' * (len(cells) != 1)}"
+            raise RevError(f"{name}:{line}: the row that starts with '{cells[0]}' has {count}, but {standard} {width}.")
