@@ -1,0 +1,179 @@
+"""Trees made from other trees: rerooted, pruned, resolved or renumbered."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.phylo.clades import count_tips, members_of, node_of, tip_sets
+from revlite.phylo.taxa import Clade, match_taxa
+from revlite.phylo.tree import Tree, link
+
+T = TypeVar("T")
+
+
+class _Draft:
+    """A tree being edited. Nodes keep their old numbers until `finish`; `parent` holds those that are left."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.root = tree.root
+        parents = tree.arrays.parent.tolist()
+        self.parent: dict[int, int] = {node: parents[node] for node in tree.postorder()}
+        self.length: list[float] = tree.arrays.length.tolist()
+        self.age: list[float] = tree.arrays.age.tolist()
+        self.branch_notes = dict(tree.branch_notes)
+
+    def add_node(self, parent: int, length: float, age: float = 0.0) -> int:
+        self.parent[len(self.length)] = parent
+        self.length.append(length)
+        self.age.append(age)
+        return len(self.length) - 1
+
+    def turn_towards(self, root: int) -> None:
+        """Reverse the path from `root` to the old root. Lengths and branch notes stay with their branches."""
+        node, below, length = root, -1, 0.0
+        notes: Mapping[str, str] = {}
+        while node >= 0:
+            above, self.parent[node] = self.parent[node], below
+            length, self.length[node] = self.length[node], length
+            notes, self.branch_notes[node] = self.branch_notes.get(node, {}), notes
+            node, below = above, node
+        self.root = root
+
+    def bypass_single_children(self) -> None:
+        """Remove the nodes that have one child, and join their branches."""
+        single = {node for node, count in Counter(self.parent.values()).items() if count == 1 and node >= 0}
+        for node in self.parent.keys() - single:
+            while (above := self.parent[node]) in single:
+                self.length[node] += self.length[above]
+                self.parent[node] = self.parent[above]
+            if self.parent[node] < 0:
+                self.root = node
+        self.parent = {node: above for node, above in self.parent.items() if node not in single}
+
+    def finish(self, rooted: bool, clock: bool, order: list[int] | None = None) -> Tree:
+        """The tree with its nodes numbered as in `order`, or else as before with the gaps closed."""
+        order = order or [*sorted(self.parent.keys() - {self.root}), self.root]
+        number = {node: place for place, node in enumerate(order)} | {-1: -1}
+
+        def renumbered(by_node: Mapping[int, T]) -> dict[int, T]:
+            return {number[node]: value for node, value in by_node.items() if node in number and value}
+
+        arrays = link(
+            [number[self.parent[node]] for node in order],
+            [self.length[node] for node in order],
+            [self.age[node] for node in order] if clock else None,
+            order=[number[node] for node in self.parent],
+        )
+        tree = self.tree
+        taxa = tuple(tree.taxa[node] for node in order if node < tree.n_tips)
+        notes = renumbered(tree.node_notes), renumbered(self.branch_notes), renumbered(tree.labels)
+        return Tree(taxa, arrays, rooted, clock, tree.has_lengths, *notes)
+
+
+def unroot(tree: Tree) -> Tree:
+    """If the root has two children, the first inner one becomes the root, and the two branches are joined."""
+    children = tree.children(tree.root)
+    if len(children) == 1:
+        return unroot(without_single_children(tree))
+    inner = [child for child in children if child >= tree.n_tips]
+    if len(children) > 2 and not tree.clock:
+        return replace(tree, rooted=False)
+    draft = _Draft(tree)
+    if len(children) == 2 and inner:
+        draft.turn_towards(inner[0])
+        draft.bypass_single_children()
+    return draft.finish(rooted=False, clock=False)
+
+
+def reroot(tree: Tree, outgroup: Clade, bifurcating: bool = False) -> Tree:
+    """The tree with the outgroup as a child of the root; if `bifurcating`, the root halves the outgroup's branch."""
+    tree = unroot(tree)
+    node = node_of(tree, outgroup)
+    if node == tree.root:
+        raise RevError("The outgroup holds every taxon of the tree.")
+    draft = _Draft(tree)
+    if bifurcating:
+        draft.length[node] /= 2
+        draft.parent[node] = draft.add_node(draft.parent[node], draft.length[node])
+    outgroup_is_below = count_tips(tree.arrays, node, members_of(tree, outgroup), 1) > 0
+    draft.turn_towards(draft.parent[node] if bifurcating or outgroup_is_below else node)
+    return draft.finish(rooted=bifurcating, clock=False)
+
+
+def drop_tips(tree: Tree, tips: Collection[int]) -> Tree:
+    """The tree without `tips`. The other tips keep their ages and the distances between them."""
+    left = set(range(tree.n_tips)).difference(tips)
+    if len(left) < 2:
+        raise RevError(f"A tree needs at least two tips, but {len(left)} would be left.")
+    draft = _Draft(tree)
+    for node, parent in draft.parent.items():
+        if node in left:
+            left.add(parent)
+    draft.parent = {node: parent for node, parent in draft.parent.items() if node in left}
+    draft.bypass_single_children()
+    pruned = draft.finish(tree.rooted, tree.clock)
+    return pruned if tree.rooted else unroot(pruned)
+
+
+def fossils_of(tree: Tree) -> list[int]:
+    return np.flatnonzero(tree.arrays.age[: tree.n_tips] > 0).tolist()
+
+
+def without_single_children(tree: Tree) -> Tree:
+    draft = _Draft(tree)
+    draft.bypass_single_children()
+    return draft.finish(tree.rooted, tree.clock)
+
+
+def resolve_polytomies(tree: Tree, resolve_root: bool, rng: np.random.Generator) -> Tree:
+    """Join random pairs of children until every node has two; the root keeps three unless `resolve_root`.
+
+    New branches have length 0, but in a time tree a new node lies half way up from its older child.
+    """
+    draft = _Draft(tree)
+    rooted = tree.rooted or resolve_root
+    for node in range(tree.n_tips, tree.n_nodes):
+        children = tree.children(node)
+        while len(children) > (3 if node == tree.root and not resolve_root else 2):
+            pair = [children.pop(rng.integers(len(children))) for _ in range(2)]
+            joint = draft.add_node(node, 0.0, (draft.age[node] + max(draft.age[child] for child in pair)) / 2)
+            draft.parent |= dict.fromkeys(pair, joint)
+            children.append(joint)
+    return draft.finish(rooted, tree.clock)
+
+
+def renumber_like(tree: Tree, reference: Tree) -> Tree:
+    """The tree with each node numbered as the node of the same clade is in `reference`."""
+    places = match_taxa(tree.taxa, "the tree", reference.taxa, "the reference tree")
+    nodes = {tips: node for node, tips in enumerate(tip_sets(tree, places))}
+    wanted = tip_sets(reference, range(reference.n_tips))
+    if sorted(wanted) != sorted(nodes) or len(nodes) != tree.n_nodes:
+        raise RevError("The tree and the reference tree must have the same clades to be numbered alike.")
+    return _Draft(tree).finish(tree.rooted, tree.clock, [nodes[tips] for tips in wanted])
+
+
+def make_ultrametric(tree: Tree) -> Tree:
+    """The time tree that results when each tip's branch is lengthened to end level with the deepest."""
+    depths = tree.depths()
+    ages = depths[: tree.n_tips].max() - depths
+    ages[: tree.n_tips] = 0.0
+    return tree.with_ages(ages)
+
+
+def lower_below_parents(tree: Tree, least_length: float = 0.0) -> Tree:
+    """A time tree in which each node that is older than its parent is put `least_length` below it."""
+    parent, ages = tree.arrays.parent.tolist(), tree.arrays.age.tolist()
+    for node in reversed(tree.postorder()[:-1]):
+        if ages[node] > ages[parent[node]]:
+            ages[node] = max(ages[parent[node]] - least_length, 0.0)
+    return tree.with_ages(ages)
+
+
+def subtree(tree: Tree, node: int) -> Tree:
+    """The clade of `node` as a rooted tree of its own."""
+    return drop_tips(replace(tree, rooted=True), set(range(tree.n_tips)).difference(tree.postorder(node)))
