@@ -1,0 +1,226 @@
+"""Draws a figure with Matplotlib, which needs no display. Slow to import: import it where it is used."""
+
+import io
+import math
+from typing import Any
+
+import matplotlib.figure
+import matplotlib.style
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
+from matplotlib.patches import Ellipse, FancyArrowPatch, Patch, Rectangle
+from matplotlib.path import Path
+from matplotlib.ticker import MaxNLocator
+
+from revlite.figures import model
+from revlite.figures.colours import INK, PALE, WHITE
+from revlite.figures.scales import limits, log_ticks
+
+_STYLE: dict[str, Any] = {
+    "font.size": 13,
+    "text.parse_math": False,  # "$" in a title is a dollar sign
+    "text.color": INK,
+    "axes.titlesize": 15,
+    "axes.titleweight": "bold",
+    "axes.titlepad": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-4, 7),
+    "legend.fontsize": 12,
+    "legend.edgecolor": "none",
+    "lines.solid_capstyle": "projecting",
+    "agg.path.chunksize": 10_000,
+    "pdf.fonttype": 42,  # text stays text, for a drawing program to edit
+    "svg.fonttype": "none",
+    "svg.hashsalt": "revlite",
+}
+_DASHES = {
+    "solid": "-",
+    "dashed": (0, (4, 2)),
+    "dotted": (0, (1, 1.5)),
+    "dotdash": (0, (1, 1.5, 4, 1.5)),
+    "longdash": (0, (7, 2)),
+    "twodash": (0, (2, 1.5, 6, 1.5)),
+}
+_SHAPES = {
+    "circle": "o",
+    "square": "s",
+    "triangle": "^",
+    "wedge": "v",
+    "diamond": "D",
+    "plus": "+",
+    "cross": "x",
+    "star": (8, 2, 0),
+}
+_CORNERS = {
+    "topleft": "upper left",
+    "top": "upper center",
+    "topright": "upper right",
+    "left": "center left",
+    "center": "center",
+    "right": "center right",
+    "bottomleft": "lower left",
+    "bottom": "lower center",
+    "bottomright": "lower right",
+    None: "best",
+}
+_MANY = 20_000  # more points than this go into a PDF or SVG as an image
+
+
+def render(figure: model.Figure, kind: str, dpi: float = 150) -> bytes:
+    """The bytes of a "png", "pdf" or "svg" file."""
+    with matplotlib.style.context(["default", _STYLE]):
+        page = matplotlib.figure.Figure(figsize=figure.inches, layout="constrained")
+        page.get_layout_engine().set(w_pad=0.1, h_pad=0.1)  # type: ignore[union-attr, call-arg]
+        grid = page.add_gridspec(math.ceil(len(figure.panels) / figure.columns), figure.columns)
+        for index, panel in enumerate(figure.panels):
+            _draw_panel(page.add_subplot(grid[index]), panel)
+        file = io.BytesIO()
+        page.savefig(file, format=kind, dpi=dpi)
+    return file.getvalue()
+
+
+def _draw_panel(axes: Axes, panel: model.Panel) -> None:
+    across, up = limits(panel)
+    axes.set(xscale="log" if panel.x.log else "linear", yscale="log" if panel.y.log else "linear")
+    axes.set(xlim=across, ylim=up, title=panel.title, xlabel=panel.x.title, ylabel=panel.y.title)
+    for axis, ends, drawn, spine in ((panel.x, across, axes.xaxis, "bottom"), (panel.y, up, axes.yaxis, "left")):
+        axes.spines[spine].set_visible(axis.shown)
+        if not axis.shown:
+            drawn.set_ticks([])
+        elif axis.log:
+            values = log_ticks(ends, 7)
+            drawn.set_ticks(values, [f"{value:g}" for value in values])
+            drawn.set_minor_formatter("")
+        else:
+            drawn.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1))
+    if panel.to_scale:
+        axes.set_aspect("equal")
+    for layer, mark in enumerate(panel.marks):
+        _draw(axes, mark, 1 + layer / len(panel.marks))
+    if panel.keys:
+        _draw_legend(axes, panel)
+    if bar := panel.colour_bar:
+        height = min(0.8, 3.5 / axes.figure.bbox.height * axes.figure.dpi)
+        axes.figure.colorbar(_scale(bar), ax=axes, label=bar.title, shrink=height, pad=0.03).outline.set_visible(False)
+
+
+def _draw(axes: Axes, mark: model.Mark, layer: float) -> None:
+    match mark:
+        case model.Line():
+            axes.plot(mark.x, mark.y, zorder=layer, **_stroke(mark.pen))
+        case model.Points():
+            many = len(mark.x) > _MANY
+            axes.plot(mark.x, mark.y, linestyle="", zorder=layer, rasterized=many, **_marker(mark.symbol))
+        case model.Band():
+            axes.fill_between(mark.x, mark.low, mark.high, color=mark.colour, linewidth=0, zorder=layer)
+        case model.Bars():
+            x = np.column_stack([mark.left, mark.left, mark.right, mark.right]).ravel()
+            y = np.outer(mark.height, [0, 1, 1, 0]).ravel()
+            gap = 0.5 if len(mark.left) <= 100 else 0
+            axes.fill(x, y, facecolor=mark.colour, edgecolor=WHITE, linewidth=gap, zorder=layer)
+        case model.Rule() if math.isinf(mark.slope):
+            axes.axvline(mark.intercept, zorder=layer, **_stroke(mark.pen))
+        case model.Rule():
+            x = np.linspace(*axes.get_xlim(), 200)
+            axes.plot(x, mark.intercept + mark.slope * x, zorder=layer, **_stroke(mark.pen))
+        case model.Text():
+            _draw_text(axes, mark)
+        case model.Pie():
+            _draw_pie(axes, mark, layer)
+        case model.Surface():
+            scale = _scale(mark.scale)
+            values = np.clip(mark.values, mark.scale.low, mark.scale.high)
+            levels = np.linspace(mark.scale.low, mark.scale.high, 17)
+            axes.tricontourf(mark.x, mark.y, values, levels=levels, cmap=scale.cmap, zorder=layer)
+        case model.Badge():
+            _draw_badge(axes, mark, layer)
+        case model.Arrow():
+            path = Path(np.column_stack([mark.x, mark.y]))
+            axes.add_patch(FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=16, color=INK, fill=True))
+
+
+def _draw_text(axes: Axes, text: model.Text) -> None:
+    axes.annotate(
+        text.words,
+        (text.x, text.y),
+        xytext=(0.45 * text.size * text.side, 0.2 * text.size * text.lift),
+        textcoords="offset points",
+        horizontalalignment=("right", "center", "left")[text.side + 1],
+        verticalalignment=("top", "center_baseline", "bottom")[text.lift + 1],
+        fontsize=text.size,
+        color=text.colour,
+        fontstyle="italic" if text.italic else "normal",
+    )
+
+
+def _draw_pie(axes: Axes, pie: model.Pie, layer: float) -> None:
+    """Wedges are drawn as markers, so they stay round whatever the axes' units."""
+    angles = 90 - 360 * np.cumsum([0, *pie.shares])
+    for start, end, colour in zip(angles[1:], angles, pie.colours, strict=False):
+        if end > start:
+            wedge = Path.wedge(start, end)
+            radius = float(np.abs(wedge.vertices).max())  # Matplotlib divides a marker by this
+            style: dict[str, Any] = {"markersize": pie.size * radius, "markeredgewidth": 0, "clip_on": False}
+            axes.plot(pie.x, pie.y, marker=MarkerStyle(wedge), color=colour, zorder=layer, **style)
+
+
+def _draw_badge(axes: Axes, badge: model.Badge, layer: float) -> None:
+    style: dict[str, Any] = {
+        "facecolor": PALE if badge.role == "clamped" else WHITE,
+        "edgecolor": INK,
+        "linewidth": 1.5,
+        "linestyle": _DASHES["dashed" if badge.role == "deterministic" else "solid"],
+        "zorder": layer,
+    }
+    if badge.role == "constant":
+        corner = (badge.x - badge.width / 2, badge.y - badge.height / 2)
+        axes.add_patch(Rectangle(corner, badge.width, badge.height, **style))
+    else:
+        axes.add_patch(Ellipse((badge.x, badge.y), badge.width, badge.height, **style))
+    rise = 0.12 * badge.height if badge.caption else 0
+    _draw_text(axes, model.Text(badge.x, badge.y + rise, badge.name, size=14))
+    _draw_text(axes, model.Text(badge.x, badge.y - 1.5 * rise, badge.caption, size=9))
+
+
+def _draw_legend(axes: Axes, panel: model.Panel) -> None:
+    place: dict[str, Any]
+    if isinstance(panel.keys_at, tuple):
+        place = {"loc": "upper left", "bbox_to_anchor": panel.keys_at, "bbox_transform": axes.transData}
+    elif panel.keys_at == "beside":
+        place = {"loc": "upper right", "bbox_to_anchor": (0, 1), "handlelength": 1}
+    else:
+        place = {"loc": _CORNERS[panel.keys_at]}
+    axes.legend(
+        [_sample(key) for key in panel.keys], [key.words for key in panel.keys], title=panel.keys_title, **place
+    )
+
+
+def _sample(key: model.Key) -> Artist:
+    if key.fill:
+        return Patch(facecolor=key.fill)
+    line = _stroke(key.pen) if key.pen else {"linestyle": ""}
+    return Line2D([], [], **line, **(_marker(key.symbol) if key.symbol else {}))
+
+
+def _stroke(pen: model.Pen) -> dict[str, Any]:
+    return {"color": pen.colour, "linewidth": pen.width, "linestyle": _DASHES[pen.dash]}
+
+
+def _marker(symbol: model.Symbol) -> dict[str, Any]:
+    return {
+        "marker": _SHAPES[symbol.shape],
+        "markersize": symbol.size,
+        "markeredgecolor": symbol.colour,
+        "markerfacecolor": symbol.colour if symbol.filled else "none",
+    }
+
+
+def _scale(bar: model.ColourBar) -> ScalarMappable:
+    return ScalarMappable(Normalize(bar.low, bar.high), LinearSegmentedColormap.from_list("ramp", bar.stops))
