@@ -1,0 +1,62 @@
+"""Proposals for several numbers at once. `directions` holds 1 for up, -1 for down and 0 for staying put."""
+
+from revlite.jit import Rng, Vector, kernel
+from revlite.jit.scalar import exp
+from revlite.maths.proposals.scalar import multiply
+from revlite.maths.steps import bactrian, pick, window
+
+
+@kernel
+def slide_together(rng: Rng, x: Vector, delta: float, directions: Vector, humped: bool) -> float:
+    shift = delta * bactrian(rng) if humped else window(rng, delta)
+    for i in range(len(x)):
+        x[i] += directions[i] * shift
+    return 0.0
+
+
+@kernel
+def scale_together(rng: Rng, x: Vector, width: float, directions: Vector) -> float:
+    return scale_by(x, window(rng, width), directions)
+
+
+@kernel
+def scale_by(x: Vector, ln_factor: float, directions: Vector) -> float:
+    """Zeros, such as a mixture's point mass, stay where they are and add nothing to the log Jacobian."""
+    up, down, exponent = exp(ln_factor), exp(-ln_factor), 0.0
+    for i in range(len(x)):
+        if x[i] != 0:
+            x[i] *= up if directions[i] > 0 else down
+            exponent += directions[i]
+    return exponent * ln_factor
+
+
+@kernel
+def shrink_expand(rng: Rng, x: Vector, width: float, count: int) -> float:
+    """Scale the first `count` elements about their mean, and any others about 0."""
+    ln_factor = window(rng, width)
+    factor, mean = exp(ln_factor), 0.0
+    for i in range(count):
+        mean += x[i] / count
+    for i in range(len(x)):
+        centre = mean if i < count else 0.0
+        x[i] = centre + (x[i] - centre) * factor
+    return (len(x) - 1) * ln_factor
+
+
+@kernel
+def slide_one(rng: Rng, x: Vector, delta: float) -> float:
+    x[pick(rng, len(x))] += window(rng, delta)
+    return 0.0
+
+
+@kernel
+def scale_one(rng: Rng, x: Vector, width: float) -> float:
+    return multiply(x, pick(rng, len(x)), window(rng, width))
+
+
+@kernel
+def swap_two(rng: Rng, x: Vector, neighbours: bool) -> float:
+    first = pick(rng, len(x) - 1 if neighbours else len(x))
+    second = first + 1 if neighbours else (first + 1 + pick(rng, len(x) - 1)) % len(x)
+    x[first], x[second] = x[second], x[first]
+    return 0.0
