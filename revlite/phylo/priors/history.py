@@ -33,7 +33,7 @@ class History:
 
 
 def draw_time_tree(rng: Rng, taxa: Sequence[Taxon], history: Callable[[], History], rules: Sequence[Rule]) -> Tree:
-    """A true sample if there are no rules or trees often keep them by chance; else a tree that is built to keep them."""
+    """A true sample, unless trees seldom keep the rules by chance: then a tree that is built to keep them."""
     n_tips = len(taxa)
     free = Nesting([frozenset(range(n_tips))], [-1], [0] * n_tips)
     tree = _assemble(rng, taxa, first := history(), free)
