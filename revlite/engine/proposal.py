@@ -1,0 +1,97 @@
+"""What a move gives the engine: a `Call` whose kernel changes its targets in place and returns ln Hastings.
+
+The operands below may stand among the call's usual ones. An operand that is itself a `Call`, such as a draw from a
+prior, is evaluated afresh before each proposal. Returning -inf rejects.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.graph.call import Call
+from revlite.graph.node import AnyNode
+from revlite.graph.vectors import leaves
+from revlite.jit import Task, invoke, kernel
+
+# Return this to accept whatever state has a density, as a Gibbs move does.
+ACCEPT = math.inf
+# Return this to accept the state as `ln_ratio` last saw it, without evaluating it again.
+ACCEPT_AS_EVALUATED = 1e308
+
+
+class Changed:
+    """The nodes that a move changes: stochastic ones, vectors of them, or a node's `latent` state.
+
+    One rich value, such as a tree, arrives as its arrays. Numbers and vectors arrive joined in one `Vector`.
+    """
+
+    def __init__(self, *nodes: AnyNode) -> None:
+        self.nodes = [leaf for node in nodes for leaf in leaves(node)]
+        if len(set(self.nodes)) < len(self.nodes):
+            raise RevError("A move cannot change the same variable twice.")
+
+
+@dataclass(eq=False)
+class Step:
+    """A move's step size, which arrives as a float and is tuned towards the move's target acceptance rate."""
+
+    size: float
+    label: str = "delta"
+    is_inverse: bool = False  # a larger value makes shorter steps
+    least: float = 1e-12
+    most: float = 1e12
+
+
+@dataclass(eq=False)
+class State:
+    """A move's private array, such as a learned covariance. It is part of a checkpoint.
+
+    `tune(array, step, rate)` runs in Python at each tuning, in place of the usual rule. It may change the array, and
+    returns the new step; `rate` is the share of proposals accepted since the last tuning.
+    """
+
+    array: np.ndarray[Any, Any]
+    tune: Callable[[np.ndarray[Any, Any], float, float], float] | None = None
+
+
+class Posterior(NamedTuple):
+    """Pass `POSTERIOR` for this parameter, to evaluate states inside a move with `ln_ratio`."""
+
+    task: Task
+
+
+POSTERIOR = object()
+
+
+@kernel(inline=True)
+def ln_ratio(posterior: Posterior) -> float:
+    """The heated log posterior of the targets' present values, less that before the move; -inf if impossible."""
+    return invoke(posterior.task)
+
+
+@dataclass
+class Proposal:
+    """A move over the nodes of one chain."""
+
+    name: str
+    call: Call[float]
+    weight: float = 1.0
+    tune: bool = True
+    target: float = 0.44
+    adapts: bool = False  # an automatic move tunes itself throughout, by less and less
+
+    @property
+    def nodes(self) -> list[AnyNode]:
+        return [node for each in self.call.operands if isinstance(each, Changed) for node in each.nodes]
+
+    @property
+    def step(self) -> Step | None:
+        return next((each for each in self.call.operands if isinstance(each, Step)), None)
+
+    @property
+    def states(self) -> list[State]:
+        return [each for each in self.call.operands if isinstance(each, State)]

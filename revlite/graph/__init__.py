@@ -1,0 +1,1 @@
+"""Types, nodes that recompute lazily, formulas as data, and models."""

@@ -1,0 +1,114 @@
+"""A model: a private copy of the nodes that are connected to some others."""
+
+from collections.abc import Iterable
+
+from revlite.errors import RevError
+from revlite.graph.node import AnyNode, Node, constant
+from revlite.graph.types import Type
+from revlite.graph.vectors import HOLE, PICKED, is_gathered
+
+
+class Model:
+    """`nodes` lists parents before children, except that a vector may come after a node that picks from it."""
+
+    def __init__(self, roots: Iterable[AnyNode]) -> None:
+        self.ignored: set[AnyNode] = set()  # clamped nodes whose density counts 0
+        self.copies: dict[AnyNode, AnyNode] = {}  # by the node that each was copied from
+        self.nodes: list[AnyNode] = []
+        self.named: dict[str, AnyNode] = {}
+        self._include(_connected(roots))
+
+    def copy(self) -> "Model":
+        model = Model(self.nodes)
+        model.ignored = {model.copies[node] for node in self.ignored}
+        model.copies |= {original: model.copies[node] for original, node in self.copies.items()}
+        return model
+
+    @property
+    def stochastic(self) -> list[AnyNode]:
+        return [node for node in self.nodes if node.is_stochastic]
+
+    @property
+    def free(self) -> list[AnyNode]:
+        return [node for node in self.stochastic if not node.clamped]
+
+    def find(self, node: AnyNode) -> AnyNode:
+        """The model's own version of a node. A constant or a formula over the model's nodes is added if need be."""
+        pending, missing = [node], set[AnyNode]()
+        while pending:
+            each = pending.pop()
+            if each in self.copies or each in missing or each is HOLE:
+                continue
+            if each.name in self.named:
+                self.copies[each] = self.named[each.name]
+            elif each.is_stochastic:
+                raise RevError(f"'{each}' is not in the model. Add it, as in model(..., {each}).")
+            else:
+                missing.add(each)
+                pending += each.parents
+        self._include(missing, listed=False)
+        return self.copies[node]
+
+    def _include(self, originals: set[AnyNode], listed: bool = True) -> None:
+        order = _parents_first(originals)
+        for original in order:
+            self.copies[original] = _lone_copy(original)
+        for original in order:
+            node = self.copies[original]
+            node.parents = [self.copies.get(parent, HOLE) for parent in original.parents]
+            node.link()
+            node.random = original.random
+            self.nodes.append(node)
+            if node.name and listed:
+                self.named[node.name] = node
+
+    def __str__(self) -> str:
+        clamped = len(self.stochastic) - len(self.free)
+        return f"Model with {len(self.free)} free and {clamped} clamped stochastic nodes"
+
+
+MODEL = Type("Model", holds=Model)
+
+
+def _lone_copy(original: AnyNode) -> AnyNode:
+    if original.is_stochastic:
+        node: AnyNode = Node(original.value, original.type, original.rule)
+    else:  # the old value of a law only tells its class, until it is made anew over the copied parents
+        node = Node(original._value, original.type, original.rule)
+    node.name, node.span, node.clamped, node.pinned = original.name, original.span, original.clamped, original.pinned
+    node.latent = original.latent and constant(original.latent.value)
+    return node
+
+
+def _connected(roots: Iterable[AnyNode]) -> set[AnyNode]:
+    """Through parents and children, less the unnamed formulas that only a move or monitor uses."""
+    roots = list(roots)
+    linked = _closure(roots, with_children=True)
+    return _closure([node for node in linked if node.name or node.is_stochastic] + roots, with_children=False)
+
+
+def _closure(roots: list[AnyNode], with_children: bool) -> set[AnyNode]:
+    found, pending = {HOLE, *roots}, list(roots)
+    while pending:
+        node = pending.pop()
+        for neighbour in [*node.parents, *node.children] if with_children else node.parents:
+            if neighbour not in found:
+                found.add(neighbour)
+                pending.append(neighbour)
+    return found - {HOLE}
+
+
+def _parents_first(nodes: set[AnyNode]) -> list[AnyNode]:
+    """In the order of creation as far as possible, so that the same script gives the same order."""
+    order: list[AnyNode] = []
+    seen = set[AnyNode]()
+    pending = [(node, False) for node in sorted(nodes, key=lambda node: -node.serial)]
+    while pending:
+        node, is_ready = pending.pop()
+        if is_ready:
+            order.append(node)
+        elif node not in seen and node in nodes:
+            seen.add(node)
+            parents = node.parents[1:] if node.rule is PICKED and is_gathered(node.parents[0]) else node.parents
+            pending += [(node, True), *((parent, False) for parent in reversed(parents))]
+    return order

@@ -1,0 +1,198 @@
+"""Nodes of the graph, which recompute when they are read after a parent has changed."""
+
+import itertools
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Generic, Optional, TypeAlias, TypeVar
+
+from revlite.errors import RevError, Span
+from revlite.graph.types import Type, type_of
+
+if TYPE_CHECKING:
+    from revlite.graph.call import Call
+    from revlite.graph.law import Law
+
+T_co = TypeVar("T_co", covariant=True)
+AnyNode: TypeAlias = "Node[Any]"
+Changes: TypeAlias = Callable[[AnyNode], bool]
+_serials = itertools.count()
+
+
+class Rule:
+    """How a node's value follows from its parents."""
+
+    name = ""
+    is_stochastic = False
+
+    def evaluate(self, node: AnyNode) -> Any:
+        raise NotImplementedError
+
+    def inputs(self, node: AnyNode) -> Iterable[AnyNode]:
+        """The nodes that `evaluate` reads. Each is up to date before the next is asked for."""
+        return node.parents
+
+    def stage(self, node: AnyNode, changes: Changes) -> Optional["Call[Any]"]:
+        """The node's formula, valid while only nodes for which `changes` holds change. None if only Python can say."""
+        return None
+
+    def is_live(self, node: AnyNode, changes: Changes) -> bool:
+        """For a linked value, such as a distribution: whether it refers to all those changing nodes themselves."""
+        return False
+
+    def retype(self, node: AnyNode) -> Type:
+        """The node's type now that a parent's has changed; an error if the parents no longer suit."""
+        return node.type
+
+    def describe(self, parents: Sequence[str]) -> str:
+        return f"{self.name}({', '.join(parents)})"
+
+
+class Node(Generic[T_co]):
+    """A constant (no rule), deterministic or stochastic node. Assigning to its name again changes it in place."""
+
+    __slots__ = (
+        "__weakref__",
+        "_children",
+        "_value",
+        "_watchers",
+        "by_value",
+        "clamped",
+        "latent",
+        "name",
+        "parents",
+        "pinned",
+        "random",
+        "rule",
+        "serial",
+        "span",
+        "stale",
+        "type",
+    )
+
+    def __init__(self, value: Any, type: Type, rule: Rule | None = None, parents: Sequence[AnyNode] = ()) -> None:
+        self._value = value
+        self.type = type
+        self.rule = rule
+        self.parents = parents
+        self.serial = next(_serials)
+        self.name = ""
+        self.span: Span | None = None
+        self.stale = rule is not None
+        self.random = False  # whether it is stochastic or has a stochastic ancestor
+        self.clamped = False
+        self.pinned = False  # whether `setValue` gave it its value
+        self.by_value = False  # a workspace or loop variable, which expressions read once
+        self.latent: AnyNode | None = None  # a stochastic node's hidden state, such as a mixture's category
+        self._children: dict[int, weakref.ref[AnyNode]] = {}
+        self._watchers: dict[int, weakref.ref[AnyNode]] = {}  # those that have read it since it last changed
+        if rule:
+            self.link()
+
+    @property
+    def value(self) -> T_co:
+        if self.stale:
+            self._refresh()
+        return self._value  # type: ignore[no-any-return]
+
+    @property
+    def is_stochastic(self) -> bool:
+        return self.rule is not None and self.rule.is_stochastic
+
+    @property
+    def law(self) -> "Law[Any]":
+        """A stochastic node's distribution."""
+        return self.parents[0].value  # type: ignore[no-any-return]
+
+    @property
+    def children(self) -> list[AnyNode]:
+        children = [child for reference in self._children.values() if (child := reference())]
+        if len(children) < len(self._children):
+            self._children = {child.serial: weakref.ref(child) for child in children}
+        return children
+
+    def __repr__(self) -> str:
+        return self.describe()
+
+    def describe(self, depth: int = 6) -> str:
+        """Its name, or else its formula."""
+        return self.name or self.formula(depth)
+
+    def formula(self, depth: int = 6) -> str:
+        if not self.rule:
+            return f"{self._value:.7g}" if isinstance(self._value, float) else " ".join(str(self._value).split())[:60]
+        if depth == 0:
+            return "..."
+        return self.rule.describe([parent.describe(depth - 1) for parent in self.parents[:12]])
+
+    def put(self, value: Any) -> None:
+        """Give the node a value, and mark all that have read it as stale."""
+        self._value, self.stale = value, False
+        if self._watchers:
+            self._alert()
+
+    def invalidate(self) -> None:
+        self.stale = self.rule is not None
+        self._alert()
+
+    def link(self) -> None:
+        """Become a child of the parents."""
+        self.random = self.is_stochastic
+        for parent in self.parents:
+            self.attach(parent)
+
+    def attach(self, parent: AnyNode) -> None:
+        parent._children[self.serial] = weakref.ref(self)
+        self.random |= parent.random
+
+    def unlink(self) -> None:
+        for parent in self.parents:
+            parent._children.pop(self.serial, None)
+            parent._watchers.pop(self.serial, None)
+
+    def watch(self, source: AnyNode) -> None:
+        """Go stale when `source` next changes."""
+        source._watchers[self.serial] = weakref.ref(self)
+
+    def _alert(self) -> None:
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            watchers, node._watchers = node._watchers, {}
+            for reference in watchers.values():
+                if (watcher := reference()) and watcher.rule:
+                    watcher.stale = True
+                    pending.append(watcher)
+
+    def _refresh(self) -> None:
+        """Recompute stale ancestors first, without recursion: a chain of nodes may be very long."""
+        assert self.rule
+        waiting: dict[AnyNode, Iterator[AnyNode]] = {self: iter(self.rule.inputs(self))}
+        node: AnyNode = self
+        try:
+            while waiting:
+                node = next(reversed(waiting))
+                for source in waiting[node]:
+                    node.watch(source)
+                    if source.stale and source.rule:
+                        if source in waiting:
+                            raise RevError(f"'{source}' depends on itself.")
+                        waiting[source] = iter(source.rule.inputs(source))
+                        break
+                else:
+                    node._recompute()
+                    waiting.popitem()
+        except RevError as error:
+            raise error.at(node.span) if node.span else error from None
+
+    def _recompute(self) -> None:
+        assert self.rule
+        self.stale = False  # a stochastic node that follows its parents reads its own old value
+        try:
+            self._value = self.rule.evaluate(self)
+        except BaseException:
+            self.stale = True
+            raise
+
+
+def constant(value: Any, type: Type | None = None) -> AnyNode:
+    return Node(value, type or type_of(value))

@@ -1,0 +1,1 @@
+"""The evaluator: scopes, assignment, calls, overloads, and the registry of built-ins."""

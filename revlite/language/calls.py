@@ -1,0 +1,271 @@
+"""Applies a built-in to arguments, either now or as the rule of a node."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from revlite.errors import RevError, Span, nearest
+from revlite.graph.call import Call
+from revlite.graph.node import AnyNode, Changes, Node, Rule, constant
+from revlite.graph.types import ANY, INTEGER, Type, cost, type_of
+from revlite.graph.vectors import UnfinishedError
+from revlite.language.declare import Builtin
+from revlite.language.overloads import Labels, Match, Typed, resolve
+from revlite.language.signature import Parameter
+from revlite.language.values import Value, as_node
+
+if TYPE_CHECKING:
+    from revlite.language.workspace import Workspace
+
+
+class Applied(Rule):
+    """An overload, matched to arguments of certain types."""
+
+    def __init__(self, site: "CallSite", match: Match, types: Sequence[Type]) -> None:
+        self.site, self.match, self.builtin = site, match, match.builtin
+        self.name = site.name
+        self.type = self._result_type(types)
+        self.readers = [self._reader(*pair) for pair in zip(match.parameters, match.types, strict=True)]
+        self.is_mapped = self.builtin.elementwise and any(kind and kind.element for kind in match.types)
+        self.run: Callable[[Sequence[Typed]], Typed] = self._fast_path(types) or self._run
+
+    def _result_type(self, types: Sequence[Type]) -> Type | None:
+        builtin = self.builtin
+        by_name = {parameter.name: kind for parameter, kind in zip(self.match.parameters, types, strict=True)}
+        given = [by_name.get(parameter.name) for parameter in builtin.parameters]
+        if any(parameter.is_variadic for parameter in builtin.parameters):
+            given = list(types)
+        mapped = builtin.elementwise and any(kind.element for kind in types)
+        if mapped:
+            given = [kind and (kind.element or kind) for kind in given]
+        result = builtin.result(*given) if builtin.result else builtin.declared_result
+        return result.vector if result and mapped else result
+
+    def _reader(self, parameter: Parameter, kind: Type | None) -> Callable[[Typed], Any]:
+        """What turns an argument into what the body is handed."""
+        if kind is None:
+            return lambda _: None
+        cast = kind.cast
+
+        def stochastic(argument: Typed) -> AnyNode:
+            if not (isinstance(argument, Node) and argument.is_stochastic):
+                what = f"'{argument}'" if isinstance(argument, Node) else "this"
+                raise RevError(f"{self.name} needs a stochastic variable, made with ~, and {what} is not one.")
+            return argument
+
+        def node(argument: Typed) -> AnyNode:
+            if isinstance(argument, Node) and (argument.random or cost(argument.type, kind) is not None):
+                return argument
+            return Node(cast(argument.value), argument.type if cost(argument.type, kind) is not None else kind)
+
+        def option(argument: Typed) -> str:
+            if argument.value not in parameter.options:
+                choices = ", ".join(f'"{choice}"' for choice in parameter.options)
+                hint = nearest(argument.value, parameter.options)
+                raise RevError(f"{self.name}: '{parameter.label}' is one of {choices}, not \"{argument.value}\".{hint}")
+            return str(argument.value)
+
+        if parameter.takes in ("stochastic", "node"):
+            return stochastic if parameter.takes == "stochastic" else node
+        return option if parameter.options and kind.name == "String" else lambda argument: cast(argument.value)
+
+    @functools.cached_property
+    def _defaults(self) -> dict[str, Any]:
+        return {
+            each.name: constant(each.default) if each.takes == "node" and each.default is not None else each.default
+            for each in self.builtin.parameters
+            if not each.is_variadic
+        }
+
+    def arrange(self, handed: Iterable[Any]) -> tuple[list[Any], dict[str, Any]]:
+        """The body's positional and keyword arguments, with defaults for those left out."""
+        named, rest = dict(self._defaults), []
+        for parameter, argument in zip(self.match.parameters, handed, strict=True):
+            if parameter.is_variadic:
+                rest.append(argument)
+            else:
+                named[parameter.name] = argument
+        positional = [self.site.workspace] * self.builtin.wants_workspace
+        for parameter in self.builtin.parameters:
+            if not parameter.is_keyword_only:
+                positional += rest if parameter.is_variadic else [named.pop(parameter.name)]
+        return positional, named
+
+    def invoke(self, arguments: Sequence[Typed]) -> Any:
+        positional, named = self.arrange([read(each) for read, each in zip(self.readers, arguments, strict=True)])
+        if not self.builtin.compiled:
+            return self.builtin.body(*positional, **named)
+        return Call(self.builtin.body, *positional)
+
+    def _run(self, arguments: Sequence[Typed]) -> Value:
+        result = self.invoke(arguments)
+        if isinstance(result, Call):
+            result = result.evaluate(self.site.workspace.rng)
+        if isinstance(result, np.generic):
+            result = result.item()
+        kind = self.type or type_of(result)
+        return Value(kind.cast(result), kind)
+
+    def _fast_path(self, types: Sequence[Type]) -> Callable[[Sequence[Typed]], Value] | None:
+        """Straight to the body, for a built-in that takes plain values in order and has one result type."""
+        builtin, kind, match = self.builtin, self.type, self.match
+        given, left_out = builtin.parameters[: len(types)], builtin.parameters[len(types) :]
+        is_plain = all(each.takes == "value" and not each.options and not each.is_keyword_only for each in given)
+        if not (kind and is_plain and list(given) == match.parameters) or builtin.is_staged or None in match.types:
+            return None
+        if any(each.takes != "value" or each.is_keyword_only or each.is_variadic for each in left_out):
+            return None
+        if builtin.compiled and not all(each and each.dtype for each in (kind, *match.types)):
+            return None
+        body, finish = builtin.body, kind.cast
+        if builtin.wants_workspace:
+            body = functools.partial(body, self.site.workspace)
+        casts = [(wanted or ANY).cast for wanted in match.types]
+        casts = [int if cast is had.cast is INTEGER.cast else cast for cast, had in zip(casts, types, strict=True)]
+        defaults = [each.default for each in left_out]
+        if len(casts) == 1 and not defaults:
+            (cast,) = casts
+            return lambda arguments: Value(finish(body(cast(arguments[0].value))), kind)
+        if len(casts) == 2 and not defaults:
+            left, right = casts
+            return lambda arguments: Value(finish(body(left(arguments[0].value), right(arguments[1].value))), kind)
+        return lambda arguments: Value(
+            finish(body(*[cast(each.value) for cast, each in zip(casts, arguments)], *defaults)),  # noqa: B905
+            kind,
+        )
+
+    def inputs(self, node: AnyNode) -> Iterable[AnyNode]:
+        """A method of a stochastic node reads its law too."""
+        for parameter, parent in zip(self.match.parameters, node.parents, strict=True):
+            yield parent
+            if parameter.takes == "stochastic":
+                yield from parent.parents
+
+    def evaluate(self, node: AnyNode) -> Any:
+        return self.run(node.parents).value
+
+    def stage(self, node: AnyNode, changes: Changes) -> Call[Any] | None:
+        if self.builtin.compiled and not self.builtin.resizes:
+            operands = [
+                parent if parent.random or changes(parent) else read(parent)
+                for read, parent in zip(self.readers, node.parents, strict=True)
+            ]
+            return Call(self.builtin.body, *self.arrange(operands)[0])
+        if not self.builtin.is_staged or not self.is_live(node, changes):
+            return None
+        staged = self.invoke(node.parents)
+        return staged if isinstance(staged, Call) else None
+
+    def is_live(self, node: AnyNode, changes: Changes) -> bool:
+        for parameter, parent in zip(self.match.parameters, node.parents, strict=True):
+            linked = parent.parents[0] if parameter.takes == "stochastic" else parent
+            if linked.type.linked and changes(linked):
+                if not (linked.rule and linked.rule.is_live(linked, changes)):
+                    return False
+            elif parameter.takes == "value" and changes(parent):
+                return False
+        return True
+
+    def retype(self, node: AnyNode) -> Type:
+        try:
+            node.rule = applied = self.site.resolve(node.parents)
+        except RevError as error:
+            raise RevError(f"The new value does not suit '{node.formula()}'. {error.message}") from None
+        return applied.type or node.type
+
+    def describe(self, parents: Sequence[str]) -> str:
+        if self.name == "[]":
+            return f"{parents[0]}[{parents[1]}]"
+        if not self.name[0].isalpha():
+            return f"({f' {self.name} '.join(parents)})" if len(parents) == 2 else f"{self.name}{parents[0]}"
+        shown = [f"{label}={text}" if label else text for label, text in zip(self.site.labels, parents, strict=False)]
+        if self.builtin.is_method:
+            return f"{shown[0]}.{self.name}({', '.join(shown[1:])})"
+        return super().describe(shown)
+
+
+class CallSite:
+    """A call in a script. It remembers the overload for each combination of types that it has seen."""
+
+    def __init__(self, workspace: "Workspace", name: str, overloads: list[Builtin], labels: Labels) -> None:
+        self.workspace, self.name, self.overloads, self.labels = workspace, name, overloads, labels
+        self.by_types: dict[Any, Applied] = {}
+        self._by_values: dict[Any, Applied] = {}
+
+    def resolve(self, arguments: Sequence[Typed]) -> Applied:
+        types = tuple([argument.type for argument in arguments])
+        if applied := self.by_types.get(types):
+            return applied
+        key = types, *map(_narrowness, arguments)
+        if applied := self._by_values.get(key):
+            return applied
+        match = resolve(self.name, self.overloads, self.labels, arguments)
+        applied = self.applied(match, types)
+        if not match.read_values:
+            self.by_types[types] = applied
+        elif all(kind.dtype or kind is wanted for kind, wanted in zip(types, match.types, strict=True)):
+            self._by_values[key] = applied
+        return applied
+
+    def applied(self, match: Match, types: Sequence[Type]) -> Applied:
+        return Applied(self, match, types)
+
+    def now(self, arguments: Sequence[Typed]) -> Typed:
+        """The call's present value. Nodes count as the constants that they are now, so any number may narrow."""
+        applied = self.by_types.get(tuple([argument.type for argument in arguments]))
+        if not applied:
+            try:
+                applied = self.resolve(arguments)
+            except RevError as error:
+                applied, arguments = self._resolve_present(arguments, error)
+        if applied.builtin.role == "distribution" or (applied.type and applied.type.linked):
+            return self.link(arguments, None)
+        return applied.run(arguments)
+
+    def _resolve_present(self, arguments: Sequence[Typed], error: RevError) -> tuple[Applied, Sequence[Typed]]:
+        if not any(each.random and each.type.is_numeric for each in arguments):
+            raise error
+        present = [Value(each.value, each.type) if each.type.is_numeric else each for each in arguments]
+        return self.resolve(present), present
+
+    def link(self, arguments: Sequence[Typed], span: Span | None) -> Typed:
+        """A node that follows the arguments, unless none of them can ever change."""
+        applied = self.resolve(arguments)
+        if applied.builtin.role not in ("function", "distribution"):
+            return applied.run(arguments)
+        is_linked = applied.builtin.role == "distribution" or (applied.type and applied.type.linked)
+        if not is_linked and not any(isinstance(argument, Node) for argument in arguments):
+            return applied.run(arguments)
+        node: AnyNode = Node(None, applied.type or ANY, applied, [as_node(argument) for argument in arguments])
+        node.span = span
+        return evaluated(node, by_value=applied.type is None)
+
+
+def evaluated(node: AnyNode, by_value: bool, promised: Type | None = None) -> AnyNode:
+    """Evaluate a new node, so that a fault shows at its own line. One typed `by_value` gets its type."""
+    try:
+        value = node.value
+    except UnfinishedError:
+        if by_value:
+            raise
+        return node
+    if by_value:
+        node.type = promised or (_lasting(type_of(value)) if node.random else type_of(value))
+    return node
+
+
+def _lasting(kind: Type) -> Type:
+    """What can be promised of a changing number from one of its values: only whether it is whole."""
+    while kind.is_numeric and kind.parent and kind.parent.is_numeric and kind.name != "MatrixReal":
+        kind = kind.parent
+    return kind
+
+
+def _narrowness(argument: Typed) -> Any:
+    """All that decides which types a number narrows to."""
+    if argument.random or not argument.type.dtype:
+        return None
+    value = argument.value
+    return value % 1 == 0, value >= 0, value >= 1, value <= 1

@@ -1,0 +1,346 @@
+"""Turns expressions into closures. A `linked` one builds nodes, as under `:=` and `~`; another gives a value."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from revlite.errors import RevError, Span, nearest
+from revlite.graph.call import element_at
+from revlite.graph.law import stochastic
+from revlite.graph.node import AnyNode, Node
+from revlite.graph.types import ANY, DISTRIBUTION, INTEGER, NATURAL, cost, type_of, vector_of
+from revlite.graph.vectors import HOLE, PICKED, gather, is_gathered
+from revlite.language.calls import CallSite, evaluated
+from revlite.language.overloads import Labels, Typed
+from revlite.language.scope import Scope, following, snapshot
+from revlite.language.values import NOTHING, Value, as_node
+from revlite.syntax import ast
+
+if TYPE_CHECKING:
+    from revlite.language.workspace import Workspace
+
+Expression: TypeAlias = Callable[[Scope], Typed]
+
+
+class Expressions:
+    def __init__(self, workspace: "Workspace") -> None:
+        self.workspace = workspace
+
+    def compile(self, syntax: ast.Syntax, linked: bool = False) -> Expression:
+        match syntax:
+            case ast.Literal(_, value):
+                literal = Value(value, type_of(value))
+                return lambda _: literal
+            case ast.Name():
+                return _name(syntax, linked)
+            case ast.Index():
+                return self._index(syntax, linked)
+            case ast.VectorLiteral(_, elements):
+                return self._vector(elements, linked)
+            case ast.Call(_, "v", arguments) if "v" not in self.workspace.functions and not _labelled(arguments):
+                return self._vector([argument.value for argument in arguments], linked)
+            case ast.Call(span, name, arguments):
+                return self._call(span, name, _labels(arguments), [each.value for each in arguments], linked)
+            case ast.Operation(span, operator, operands):
+                return self._operation(span, operator, operands, linked)
+            case ast.MethodCall():
+                return self._method(syntax, linked)
+            case ast.Assignment():
+                return self._assignment(syntax)
+            case ast.Increment():
+                return self._increment(syntax)
+            case ast.Help(span, topic):
+                return self._call(span, "help", (None,), [ast.Literal(span, topic)], linked=False)
+        raise RevError("A value is needed here, not a statement.", syntax.span)
+
+    def _operation(self, span: Span, operator: str, operands: Sequence[ast.Syntax], linked: bool) -> Expression:
+        site = self.workspace.site(operator, (None,) * len(operands))
+        parts = [self.compile(operand, linked) for operand in operands]
+        if linked or len(parts) == 1:
+            expression = _applying(site, parts, span, linked)
+            if isinstance(operands[0], ast.Literal) and len(parts) == 1:
+                folded = expression(self.workspace.scope)
+                return lambda _: folded
+            return expression
+        (first, second), known = parts, site.by_types
+
+        def binary(scope: Scope) -> Typed:
+            pair = left, right = first(scope), second(scope)
+            try:
+                applied = known.get((left.type, right.type))
+                return applied.run(pair) if applied and left.type.dtype and right.type.dtype else site.now(pair)
+            except RevError as error:
+                raise error.at(span) from None
+
+        return binary
+
+    def _call(self, span: Span, name: str, labels: Labels, given: Sequence[ast.Syntax], linked: bool) -> Expression:
+        """The name is looked up when the call runs, since a script may define or redefine it before then."""
+        workspace = self.workspace
+        overloads, expression = None, self.compile(ast.Literal(span, None))
+
+        def call(scope: Scope) -> Typed:
+            nonlocal overloads, expression
+            if overloads is not (current := workspace.functions.get(name, ())):
+                expression, overloads = self._known_call(span, name, labels, given, linked), current
+            return expression(scope)
+
+        return call
+
+    def _known_call(
+        self, span: Span, name: str, labels: Labels, given: Sequence[ast.Syntax], linked: bool
+    ) -> Expression:
+        try:
+            site = self.workspace.site(name, labels)
+        except RevError as error:
+            raise error.at(span) from None
+        links = any(overload.links for overload in site.overloads)
+        if all(overload.role == "procedure" for overload in site.overloads):
+            linked = False
+        parts = [self.compile(syntax, linked or links) for syntax in given]
+        quoted = site.overloads[0].parameters[:1]
+        if quoted and quoted[0].takes == "syntax" and given:
+            at = labels.index(quoted[0].label) if quoted[0].label in labels else labels.index(None)
+            parts[at] = lambda _: Value(given[at], ANY)
+        return _applying(site, parts, span, linked)
+
+    def _method(self, syntax: ast.MethodCall, linked: bool) -> Expression:
+        workspace, name = self.workspace, syntax.name
+        overloads = workspace.registry.methods.get(name, [])
+        linked &= any(overload.role == "function" for overload in overloads)
+        links = any(overload.links for overload in overloads)
+        receiver = self.compile(syntax.receiver, linked)
+        parts = [self.compile(argument.value, linked or links) for argument in syntax.arguments]
+        site = CallSite(workspace, name, overloads, (None, *_labels(syntax.arguments)))
+        acts = any(overload.role == "procedure" for overload in overloads)
+
+        def method(scope: Scope) -> Typed:
+            arguments = [target := receiver(scope), *[part(scope) for part in parts]]
+            try:
+                if not site.by_types and not any(_receives(each.parameters[0].types, target) for each in overloads):
+                    raise RevError(_no_method(workspace, target, name))
+                if not acts:
+                    return site.link(arguments, syntax.span) if linked else site.now(arguments)
+                applied = site.resolve(arguments)
+                if isinstance(target, Node) and applied.builtin.role == "procedure":
+                    workspace.editor.touch(target)
+                result = site.link(arguments, syntax.span) if linked else site.now(arguments)
+                return _update(workspace, target, result) if applied.builtin.updates else result
+            except RevError as error:
+                raise error.at(syntax.span) from None
+
+        return method
+
+    def _vector(self, elements: Sequence[ast.Syntax], linked: bool) -> Expression:
+        parts = [self.compile(element, linked) for element in elements]
+
+        def vector(scope: Scope) -> Typed:
+            results = [part(scope) for part in parts]
+            if any(isinstance(result, Node) and (linked or result.type.linked) for result in results):
+                return gather([as_node(result) for result in results])
+            kind = vector_of([result.type for result in results])
+            return Value(kind.cast([result.value for result in results]), kind)
+
+        return vector
+
+    def _index(self, syntax: ast.Index, linked: bool) -> Expression:
+        whole = self.compile(syntax.vector, linked)
+        position = self.compile(syntax.index, linked)
+        if linked and isinstance(syntax.vector, ast.Name):
+            whole = _name(syntax.vector, linked=False)
+        site = CallSite(self.workspace, "[]", self.workspace.registry.methods.get("[]", []), (None, None))
+
+        def element(scope: Scope) -> Typed:
+            vector, index = whole(scope), position(scope)
+            try:
+                kind = vector.type.element
+                if not kind or not index.type.dtype:
+                    if not any(_receives(each.parameters[0].types, vector) for each in site.overloads) and not kind:
+                        raise RevError(f"A {vector.type} has no elements.")
+                    return site.link([_frozen(vector), index], syntax.span) if linked else site.now([vector, index])
+                if isinstance(vector, Node) and is_gathered(vector) and not (linked and index.random):
+                    found: AnyNode = element_at(vector.parents, _whole(index))
+                    if found is HOLE:
+                        raise RevError(f"'{vector}' has no element {index.value} yet.")
+                    return _frozen(found) if linked else found
+                if linked and (index.random or isinstance(_frozen(vector), Node)):
+                    return _pick(_frozen(vector), index, syntax.span)
+                value = element_at(vector.value, index.value if index.type is NATURAL else _whole(index))
+                return Value(value, type_of(value) if kind is ANY or kind is ANY.vector else kind)
+            except RevError as error:
+                raise error.at(syntax.span) from None
+
+        return element
+
+    def _assignment(self, syntax: ast.Assignment) -> Expression:
+        workspace, operator, span = self.workspace, syntax.operator, syntax.span
+        name, indices = self._target(syntax.target)
+        if operator in ("+=", "-=", "*=", "/="):
+            change = self.compile(syntax.value)
+            return self._changing(syntax.target, operator[0], change, span, gives_old=False)
+        value = self.compile(syntax.value, linked=operator in (":=", "~"))
+
+        def assign(scope: Scope) -> Typed:
+            place = [_whole(index(scope)) for index in indices]
+            result = value(scope)
+            if operator == "<-&":
+                if place or not isinstance(result, Node):
+                    raise RevError("<-& gives a variable a second name, as in: alias <-& x")
+                scope.own[name] = result
+                return result
+            if operator == ":=":
+                return scope.assign(name, place, following(result, span))
+            if operator != "~":
+                return scope.assign(name, place, snapshot(result, operator == "=", span))
+            if not result.type.is_a(DISTRIBUTION):
+                raise RevError(f"The right side of ~ must be a distribution, such as dnNormal(), not a {result.type}.")
+            return scope.assign(name, place, following(stochastic(as_node(result), workspace.rng), span))
+
+        checked = _located(assign, span)
+        if operator not in ("<-", "=") or indices:
+            return checked
+        by_value = operator == "="
+
+        def assign_plainly(scope: Scope) -> Typed:
+            """The commonest statement, when the old node is a constant that nothing follows."""
+            result = value(scope)
+            node = scope.own.get(name)
+            if node is None or node.rule or node._children or node.name != name or result.type.linked:
+                try:
+                    return scope.assign(name, (), snapshot(result, by_value, span))
+                except RevError as error:
+                    raise error.at(span) from None
+            if scope.own is workspace.variables:
+                workspace.editor.touch(node)
+            node._value, node.type, node.by_value = result.value, result.type, by_value
+            return node
+
+        return assign_plainly
+
+    def _increment(self, syntax: ast.Increment) -> Expression:
+        one = Value(1, NATURAL)
+        operator = "+" if syntax.step > 0 else "-"
+        return self._changing(syntax.target, operator, lambda _: one, syntax.span, gives_old=not syntax.prefix)
+
+    def _changing(
+        self, target: ast.Syntax, operator: str, change: Expression, span: Span, gives_old: bool
+    ) -> Expression:
+        name, indices = self._target(target)
+        site = self.workspace.site(operator, (None, None))
+
+        def change_in_place(scope: Scope) -> Typed:
+            place = [_whole(index(scope)) for index in indices]
+            old: Typed = scope.find(name)
+            by_value = isinstance(old, Node) and old.by_value
+            for index in place:
+                if isinstance(old, Node) and is_gathered(old):
+                    old = element_at(old.parents, index)
+                else:
+                    old = Value(item := element_at(old.value, index), type_of(item))
+            if isinstance(old, Node) and old.rule and not is_gathered(old):
+                raise RevError(f"'{old}' was made with := or ~, so it cannot be changed in place.")
+            old = Value(old.value, old.type)
+            new = site.now([old, change(scope)])
+            scope.assign(name, place, snapshot(new, by_value, span))
+            return old if gives_old else new
+
+        return _located(change_in_place, span)
+
+    def _target(self, syntax: ast.Syntax) -> tuple[str, list[Expression]]:
+        if isinstance(syntax, ast.Index):
+            name, indices = self._target(syntax.vector)
+            return name, [*indices, self.compile(syntax.index)]
+        if not isinstance(syntax, ast.Name):
+            raise RevError("Only a variable or an element of one can be assigned to.", syntax.span)
+        return syntax.name, []
+
+
+def _name(syntax: ast.Name, linked: bool) -> Expression:
+    name = syntax.name
+    find = _located(lambda scope: scope.find(name), syntax.span)
+    if linked:
+        return lambda scope: _frozen(find(scope))
+    return lambda scope: scope.own.get(name) or find(scope)
+
+
+def _frozen(result: Typed) -> Typed:
+    """A workspace or loop variable is taken by value."""
+    return Value(result.value, result.type) if isinstance(result, Node) and result.by_value else result
+
+
+def _applying(site: CallSite, parts: list[Expression], span: Span, linked: bool) -> Expression:
+    def apply(scope: Scope) -> Typed:
+        arguments = [part(scope) for part in parts]
+        try:
+            return site.link(arguments, span) if linked else site.now(arguments)
+        except RevError as error:
+            if error.span and error.span != span and len(error.callers) < 8:
+                error.callers.append(span)
+            raise error.at(span) from None
+
+    return apply
+
+
+def _located(expression: Expression, span: Span) -> Expression:
+    def located(scope: Scope) -> Typed:
+        try:
+            return expression(scope)
+        except RevError as error:
+            raise error.at(span) from None
+
+    return located
+
+
+def _pick(vector: Typed, index: Typed, span: Span) -> AnyNode:
+    if not index.random:
+        index = Value(_whole(index), INTEGER)
+    elif cost(index.type, INTEGER) is None:
+        raise RevError(f"An index that can change must be a whole number, not a {index.type}.")
+    kind = vector.type.element or ANY
+    node: AnyNode = Node(None, kind, PICKED, [as_node(vector), as_node(index)])
+    node.span = span
+    return evaluated(node, by_value=kind in (ANY, ANY.vector))
+
+
+def _whole(index: Typed) -> int:
+    if not INTEGER.admits(index.value):
+        given = index.value if index.type.dtype else f"a {index.type}"
+        raise RevError(f"An index must be a whole number, not {given}.")
+    return int(index.value)
+
+
+def _update(workspace: "Workspace", target: Typed, result: Typed) -> Typed:
+    """Store what a changing method returned."""
+    if isinstance(target, Node):
+        if target.is_stochastic:
+            target.put(result.value)
+        else:
+            workspace.editor.replace(target, snapshot(result, target.by_value, target.span))
+    return NOTHING
+
+
+def _receives(types: Sequence[Any], target: Typed) -> bool:
+    return any(cost(target.type, kind) is not None or kind.admits(target.value) for kind in types)
+
+
+def _no_method(workspace: "Workspace", target: Typed, name: str) -> str:
+    if name not in workspace.registry.methods and f".{name}" in workspace.registry.unsupported():
+        return f"RevBayes's method '{name}' is not supported yet."
+    return f"A {target.type} has no method '{name}'.{nearest(name, methods_of(workspace, target))}"
+
+
+def methods_of(workspace: "Workspace", target: Typed) -> list[str]:
+    is_stochastic = isinstance(target, Node) and target.is_stochastic
+    return [
+        name
+        for name, overloads in workspace.registry.methods.items()
+        for receiver in (overload.parameters[0] for overload in overloads)
+        if _receives(receiver.types, target) and (is_stochastic or receiver.takes != "stochastic")
+    ]
+
+
+def _labels(arguments: Sequence[ast.Argument]) -> Labels:
+    return tuple(argument.label for argument in arguments)
+
+
+def _labelled(arguments: Sequence[ast.Argument]) -> bool:
+    return any(_labels(arguments))

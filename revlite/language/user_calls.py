@@ -1,0 +1,84 @@
+"""Calls of a script's own functions, now or as one node of the graph."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from revlite.errors import Span
+from revlite.graph.call import Call
+from revlite.graph.node import AnyNode, Changes, Node, Rule
+from revlite.graph.types import ANY, type_of
+from revlite.language.calls import Applied, CallSite, evaluated
+from revlite.language.functions import UserFunction, local
+from revlite.language.overloads import Match, Typed
+from revlite.language.values import Value, as_node
+
+
+class UserSite(CallSite):
+    """A call whose name a script has defined. Built-ins of that name still compete."""
+
+    def applied(self, match: Match, types: Sequence[Any]) -> Applied:
+        return UserApplied(self, match) if isinstance(match.builtin, UserFunction) else super().applied(match, types)
+
+    def link(self, arguments: Sequence[Typed], span: Span | None) -> Typed:
+        applied = self.resolve(arguments)
+        if not isinstance(applied, UserApplied) or applied.function.role == "procedure":
+            return super().link(arguments, span)
+        variables = self.workspace.variables
+        names = applied.function.outer_names()
+        outer = [
+            as_node(Value(node.value, node.type)) if node.by_value else node
+            for node in map(variables.get, names)
+            if node
+        ]
+        rule = UserRule(applied, names)
+        node: AnyNode = Node(None, applied.function.returns or ANY, rule, [*map(as_node, arguments), *outer])
+        node.span = span
+        if not applied.function.returns:
+            return evaluated(node, by_value=True, promised=rule.infer_type(node))
+        return evaluated(node, by_value=False)
+
+
+class UserApplied(Applied):
+    def __init__(self, site: CallSite, match: Match) -> None:
+        assert isinstance(match.builtin, UserFunction)
+        self.site, self.match, self.name, self.type = site, match, site.name, None
+        self.builtin = self.function = match.builtin
+        self.given = [(each.name, each.types[0]) for each in match.parameters]
+        self.left_out = [each for each in self.function.parameters if each not in match.parameters]
+        self.run = lambda arguments: self.function.call(self.variables(arguments), site.workspace.outer)
+
+    def variables(self, arguments: Sequence[Typed]) -> dict[str, AnyNode]:
+        variables = {name: local(name, each, kind) for (name, kind), each in zip(self.given, arguments, strict=False)}
+        for each in self.left_out:
+            kind = ANY if each.default is None else each.types[0]
+            variables[each.name] = local(each.name, Value(each.default, type_of(each.default)), kind)
+        return variables
+
+
+class UserRule(Rule):
+    """The parents are the arguments, then the outer variables. The body works on copies, so it has no effects."""
+
+    def __init__(self, applied: UserApplied, outer_names: list[str]) -> None:
+        self.applied, self.outer_names, self.name = applied, outer_names, applied.name
+
+    def outer_nodes(self, node: AnyNode) -> dict[str, AnyNode]:
+        return dict(zip(self.outer_names, node.parents[len(self.applied.given) :], strict=True))
+
+    def evaluate(self, node: AnyNode) -> Any:
+        workspace = self.applied.site.workspace
+        with workspace.lock:
+            before = workspace.outer
+            workspace.outer = {name: local(name, each, ANY) for name, each in self.outer_nodes(node).items()}
+            try:
+                return node.type.cast(self.applied.run(node.parents).value)
+            finally:
+                workspace.outer = before
+
+    def infer_type(self, node: AnyNode) -> Any:
+        return None
+
+    def stage(self, node: AnyNode, changes: Changes) -> Call[Any] | None:
+        return None
+
+    def describe(self, parents: Sequence[str]) -> str:
+        return super().describe(parents[: len(self.applied.given)])

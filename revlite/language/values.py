@@ -1,0 +1,51 @@
+"""Values outside the graph, and how Rev prints them."""
+
+from typing import Any
+
+import numpy as np
+
+from revlite.graph.node import AnyNode, Node
+from revlite.graph.types import NULL, Type, items
+from revlite.language.overloads import Typed
+
+MOST_ELEMENTS = 100_000_000
+
+
+class Value:
+    """A result that is read once: far lighter than a node."""
+
+    __slots__ = ("type", "value")
+    random = False
+
+    def __init__(self, value: Any, type: Type) -> None:
+        self.value = value
+        self.type = type
+
+
+NOTHING = Value(None, NULL)
+
+
+def as_node(result: Typed) -> AnyNode:
+    return result if isinstance(result, Node) else Node(result.value, result.type)
+
+
+def echoed(value: Any, digits: int = 7) -> str:
+    """As a bare expression shows it."""
+    if isinstance(value, np.ndarray) and value.ndim == 2:
+        rows = (f"[ {', '.join(f'{number:.4f}' for number in row)} ]" for row in value)
+        return "[ " + " ,\n  ".join(rows) + " ]"
+    if isinstance(value, list | np.ndarray):
+        shown = [f"{item:.3f}" if isinstance(item, float) else echoed(item, digits) for item in items(value)]
+        return f"[ {', '.join(shown)} ]" if shown else "[ ]"
+    return printed(value, digits)
+
+
+def printed(value: Any, digits: int = 6) -> str:
+    """As `print` and `write` show it, and as it joins a string."""
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    if isinstance(value, list | np.ndarray):
+        return ",".join(map(printed, items(value)))
+    return "NULL" if value is None else str(value)

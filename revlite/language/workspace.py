@@ -1,0 +1,139 @@
+"""A workspace: variables, functions, options, a random generator and a working folder."""
+
+import secrets
+import sys
+import threading
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from revlite.errors import RevError, Source, nearest
+from revlite.graph.editing import Editor
+from revlite.graph.node import AnyNode, Node
+from revlite.graph.types import type_of
+from revlite.jit.cache import on_compile
+from revlite.language.calls import CallSite
+from revlite.language.declare import Registry
+from revlite.language.expressions import Expressions
+from revlite.language.functions import UserFunction
+from revlite.language.options import Options
+from revlite.language.overloads import Labels, Typed
+from revlite.language.scope import Scope, snapshot
+from revlite.language.statements import Statements
+from revlite.language.user_calls import UserSite
+from revlite.language.values import Value
+from revlite.sink import Sink
+from revlite.syntax import ast
+from revlite.syntax.parser import parse
+
+S = TypeVar("S")
+PYTHON_FRAMES = 60_000  # enough for the deepest call that Rev allows
+
+
+class Quit(Exception):
+    """`q()` was called."""
+
+
+class Workspace:
+    def __init__(self, registry: Registry, sink: Sink, folder: Path | None = None, seed: int | None = None) -> None:
+        self.registry, self.sink = registry, sink
+        self.folder = (folder or Path.cwd()).absolute()
+        self.options = Options()
+        self.variables: dict[str, AnyNode] = {}
+        self.functions: dict[str, tuple[UserFunction, ...]] = {}
+        self.scope = Scope(self, self.variables, {})
+        self.outer = self.variables  # what a function sees beyond its own variables
+        self.lock = threading.RLock()  # held while a node runs a script's function
+        self.depth = 0  # of calls and of `source`
+        self.editor = Editor()
+        self._services: dict[type, Any] = {}
+        self._has_compiled = False
+        self._commit()
+        self.reseed(secrets.randbelow(2**31) if seed is None else seed)
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), PYTHON_FRAMES))
+
+    def reseed(self, seed: int) -> None:
+        self.seed = seed
+        self.rng = np.random.default_rng(seed)
+
+    def path(self, name: str) -> Path:
+        """A file name from a script, which is relative to the working folder."""
+        return self.folder / Path(name).expanduser()
+
+    def service(self, kind: type[S]) -> S:
+        """This workspace's one instance of a class, for state that built-ins share, such as the current figure."""
+        if kind not in self._services:
+            self._services[kind] = kind()
+        return self._services[kind]  # type: ignore[no-any-return]
+
+    def run(self, source: Source) -> None:
+        for statement in parse(source):
+            self.execute(statement)
+
+    def execute(self, statement: ast.Syntax) -> None:
+        """Run one statement. If it fails, variables and functions are as they were; a sourced file's statements
+        that have already run are kept."""
+        self._commit()
+        announcing = on_compile.set(self._announce_compiling)
+        try:
+            Statements(self).compile(statement)(self.scope)
+        except (RevError, OSError, RecursionError, MemoryError) as error:
+            self._roll_back()
+            raise _explained(error).at(statement.span) from None
+        finally:
+            on_compile.reset(announcing)
+            self._commit()
+
+    def evaluate(self, expression: ast.Syntax, **variables: Any) -> Typed:
+        """The value of an expression, with some further variables."""
+        own = {name: snapshot(Value(value, type_of(value)), by_value=True) for name, value in variables.items()}
+        return Expressions(self).compile(expression)(Scope(self, own, self.variables))
+
+    def assign(self, name: str, value: Any) -> None:
+        """`name <- value`."""
+        kind = type_of(value)
+        self.scope.assign(name, (), snapshot(Value(kind.cast(value), kind), by_value=False))
+
+    def call(self, name: str, *arguments: Any, **labelled: Any) -> Any:
+        """Call a Rev function with nodes or values, and give its value."""
+        given = [
+            each if isinstance(each, Node) else Value(each, type_of(each)) for each in (*arguments, *labelled.values())
+        ]
+        return self.site(name, (*[None] * len(arguments), *labelled)).now(given).value
+
+    def site(self, name: str, labels: Labels) -> CallSite:
+        builtins = self.registry.functions.get(name, [])
+        if name in self.functions:
+            return UserSite(self, name, [*self.functions[name], *builtins], labels)
+        if builtins:
+            return CallSite(self, name, builtins, labels)
+        if name in self.registry.unsupported():
+            raise RevError(f"RevBayes's '{name}' is not supported yet.")
+        raise RevError(f"There is no function '{name}'.{nearest(name, [*self.functions, *self.registry.functions])}")
+
+    def _commit(self) -> None:
+        self.editor.before.clear()
+        self._names_before = dict(self.variables), dict(self.functions)
+
+    def _roll_back(self) -> None:
+        self.editor.undo()
+        for table, before in zip((self.variables, self.functions), self._names_before, strict=True):
+            table.clear()
+            table.update(before)  # type: ignore[arg-type]
+
+    def _announce_compiling(self) -> None:
+        if not self._has_compiled:
+            self._has_compiled = True
+            self.sink.note("Compiling for this machine. The result is kept, so later runs start at once.")
+
+
+def _explained(error: Exception) -> RevError:
+    match error:
+        case RevError():
+            return error
+        case OSError():
+            return RevError(f"{error.strerror or error}: '{error.filename}'." if error.filename else f"{error}.")
+        case RecursionError():
+            return RevError("This is nested too deeply.")
+    return RevError("There is not enough memory for this.")

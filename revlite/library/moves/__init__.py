@@ -1,0 +1,1 @@
+"""Moves: the proposals that a chain makes."""
