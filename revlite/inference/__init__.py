@@ -1,0 +1,1 @@
+"""Chains, monitors and analyses."""
