@@ -157,7 +157,7 @@ def _combined(
 
 
 def combine(first: Alignment, second: Alignment) -> Alignment:
-    """Characters whose state is a pair of states: that of `first` times the states of `second`, plus that of `second`."""
+    """Characters whose states are pairs: with k states in `second`, the pair (a, b) is state a * k + b."""
     if first.n_characters != second.n_characters:
         raise RevError(
             f"Characters are combined in pairs, but there are {first.n_characters} and {second.n_characters}."
@@ -169,18 +169,21 @@ def combine(first: Alignment, second: Alignment) -> Alignment:
     return Alignment.from_codes(taxa, alphabet, codes)
 
 
-def translate(data: Alignment, to: str) -> Alignment:
-    """Read the included nucleotides as DNA, RNA, codons or amino acids, or the included codons as amino acids."""
+def translate(data: Alignment, to: str) -> tuple[Alignment, int]:
+    """Read the included nucleotides as DNA, RNA, codons or amino acids, or the included codons as amino acids.
+
+    Stop codons become missing cells, and their number is returned too.
+    """
     target = alphabet_named(to, 2)
     data = without_excluded_characters(data)
     if target.name == data.alphabet.name:
-        return data
+        return data, 0
     if data.alphabet.name == "Codon" and target == PROTEIN:
         columns, codons = [data.codes], CODON.symbols
     elif data.alphabet not in (DNA, RNA) or target not in (DNA, RNA, CODON, PROTEIN):
         raise RevError(f"{data.alphabet.name} characters cannot be translated to {target.name}.")
     elif target in (DNA, RNA):
-        return replace(data, alphabet=target)
+        return replace(data, alphabet=target), 0
     elif data.n_characters % 3:
         raise RevError(f"The alignment has {data.n_characters} sites, which is no whole number of codons.")
     else:
@@ -192,4 +195,4 @@ def translate(data: Alignment, to: str) -> Alignment:
     states = [numbers.get(codon if target == CODON else GENETIC_CODE[codon], -1) for codon in codons]
     alphabet, codes, stops = _combined(columns, [data.alphabet] * len(columns), target, states)
     codes[stops] = alphabet.missing
-    return replace(data, alphabet=alphabet, codes=codes, included=np.ones(codes.shape[1], np.bool_))
+    return replace(data, alphabet=alphabet, codes=codes, included=np.ones(codes.shape[1], np.bool_)), int(stops.sum())

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from revlite.errors import RevError
 from revlite.phylo.taxa import Taxon, repeated
@@ -162,12 +163,17 @@ def parse_newick(text: str, translation: Mapping[str, str] | None = None) -> Tre
     )
 
 
+def ages_from_depths(depths: NDArray[np.float64], is_tip: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Ages, with the deepest tip at 0. The last axis runs over the nodes of a tree, the root last."""
+    ages: NDArray[np.float64] = depths.max(axis=-1, where=is_tip, initial=-np.inf, keepdims=True) - depths
+    ages[is_tip & (ages < YOUNGEST_FOSSIL * np.minimum(1.0, ages[..., -1:]))] = 0.0
+    return ages
+
+
 def as_time_tree(tree: Tree) -> Tree:
-    """Turn lengths into ages, with the deepest tip at 0. Older tips become fossils of that age."""
-    depths = tree.depths()
-    ages = depths[: tree.n_tips].max() - depths
+    """Turn lengths into ages. Tips that are older than 0 become fossils of that age."""
+    ages = ages_from_depths(tree.depths(), np.arange(tree.n_nodes) < tree.n_tips)
     tip_ages = ages[: tree.n_tips]
-    tip_ages[tip_ages < YOUNGEST_FOSSIL * min(1.0, ages[-1])] = 0.0
     taxa = tuple(
         replace(taxon, min_age=age, max_age=age, extinct=True) if age else taxon
         for taxon, age in zip(tree.taxa, tip_ages.tolist(), strict=True)

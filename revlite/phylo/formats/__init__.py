@@ -1,0 +1,1 @@
+"""Reads and writes the files that hold alignments, trees and taxa."""

@@ -1,0 +1,1 @@
+"""Samples of trees: reading them, counting their clades and summarising them."""
