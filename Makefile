@@ -7,7 +7,7 @@ READY_TO_DEVELOP := .venv/.ready-to-develop
 .PHONY: demo test test-slow lint docs
 
 demo: $(READY)
-	$(BIN)/revlite -q -p examples/lesson_2_count.Rev
+	cd examples && ../$(BIN)/revlite -p lesson_2_count.Rev
 
 test: $(READY_TO_DEVELOP)
 	$(BIN)/pytest -q -n 2

@@ -20,6 +20,7 @@ LOOKALIKES = {
     "\u2265": ">=",
 }
 HABITS = {
+    "\ufffd": "This is not UTF-8 text. Save the script again as plain text with the UTF-8 encoding.",
     "'": 'Rev writes strings in double quotes, as in "text".',
     "$": "Rev has no '$'. A method is called with a dot, as in x.size().",
     "\\": "Rev needs no '\\' to go on to the next line: leave a bracket open, or end the line with an operator.",

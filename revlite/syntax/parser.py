@@ -39,8 +39,7 @@ def parse_past_errors(source: Source) -> Iterator[Syntax | RevError]:
 
 def is_complete(text: str) -> bool:
     """Whether `text` needs no further line. Malformed text needs none: no line could mend it."""
-    errors = (each for each in parse_past_errors(Source("", text)) if isinstance(each, RevError))
-    return not isinstance(next(errors, None), messages.Unfinished)
+    return not any(isinstance(each, messages.Unfinished) for each in parse_past_errors(Source("", text)))
 
 
 @cache
