@@ -19,7 +19,7 @@ lint: $(READY_TO_DEVELOP)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 docs: $(READY_TO_DEVELOP)
 	$(BIN)/python -m revlite.shell.reference > docs/reference.md

@@ -52,6 +52,10 @@ class RevError(Exception):
         return self
 
 
+class Quit(Exception):
+    """`q()` was called."""
+
+
 def nearest(name: str, names: Iterable[str]) -> str:
     """A sentence that suggests the most similar of `names`, to end a message with; empty if none is close."""
     spellings = {known.lower(): known for known in names if known != name}

@@ -9,10 +9,10 @@ from revlite.errors import RevError, nearest
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[TextIO]:
+def reading(path: Path, errors: str = "strict") -> Iterator[TextIO]:
     """The file as UTF-8 text, with any byte-order mark dropped and every line ending read as a newline."""
     try:
-        with path.open(encoding="utf-8-sig") as stream:
+        with path.open(encoding="utf-8-sig", errors=errors) as stream:
             yield stream
     except FileNotFoundError:
         neighbours = (other.name for other in path.parent.glob("*"))
@@ -25,4 +25,10 @@ def reading(path: Path) -> Iterator[TextIO]:
 
 def read_text(path: Path) -> str:
     with reading(path) as stream:
+        return stream.read()
+
+
+def read_script(path: Path) -> str:
+    """Lenient, since published scripts often have comments in older encodings."""
+    with reading(path, errors="replace") as stream:
         return stream.read()

@@ -5,16 +5,15 @@ import io
 import pytest
 
 from revlite.errors import Source
+from revlite.language.workspace import Workspace
+from revlite.library import registry
+from revlite.shell.sinks import StreamSink
 
 
 class Rev:
     """Call it with Rev text to get what that printed. The calls of one test share `workspace`."""
 
     def __init__(self, folder):
-        from revlite.language.workspace import Workspace
-        from revlite.library import registry
-        from revlite.shell.sinks import StreamSink
-
         self.folder = folder
         self._out, self._notes = io.StringIO(), io.StringIO()
         self.workspace = Workspace(registry(), StreamSink(self._out, self._notes), folder=folder, seed=1)

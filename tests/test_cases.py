@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from revlite.shell.cli import main
+
 CASES = Path(__file__).parent / "cases"
 TOKEN = re.compile(r"(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|\w+|\S")
 
@@ -38,8 +40,6 @@ def tokens(text, number=float):
 
 @pytest.mark.parametrize("case", sorted(CASES.rglob("*.Rev")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_case(case, tmp_path, monkeypatch, capsys):
-    from revlite.shell.cli import main
-
     expects = lay_out(case, tmp_path)
     assert any(expects[key] for key in ("#>", "#=", "error", "says", "writes")), "the case expects nothing"
     monkeypatch.chdir(tmp_path)

@@ -11,7 +11,7 @@ import numpy as np
 from revlite.errors import RevError, Source, nearest
 from revlite.graph.editing import Editor
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import type_of
+from revlite.graph.types import Type, type_of
 from revlite.jit.cache import on_compile
 from revlite.language.calls import CallSite
 from revlite.language.declare import Registry
@@ -29,10 +29,6 @@ from revlite.syntax.parser import parse
 
 S = TypeVar("S")
 PYTHON_FRAMES = 60_000  # enough for the deepest call that Rev allows
-
-
-class Quit(Exception):
-    """`q()` was called."""
 
 
 class Workspace:
@@ -90,9 +86,9 @@ class Workspace:
         own = {name: snapshot(Value(value, type_of(value)), by_value=True) for name, value in variables.items()}
         return Expressions(self).compile(expression)(Scope(self, own, self.variables))
 
-    def assign(self, name: str, value: Any) -> None:
+    def assign(self, name: str, value: Any, kind: Type | None = None) -> None:
         """`name <- value`."""
-        kind = type_of(value)
+        kind = kind or type_of(value)
         self.scope.assign(name, (), snapshot(Value(kind.cast(value), kind), by_value=False))
 
     def call(self, name: str, *arguments: Any, **labelled: Any) -> Any:

@@ -3,8 +3,8 @@
 import dataclasses
 from typing import Annotated, Any
 
-from revlite.errors import RevError, Source
-from revlite.files import read_text
+from revlite.errors import Quit, RevError, Source
+from revlite.files import read_script
 from revlite.graph.annotations import Bool, Natural, String
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.vectors import HOLE, is_gathered
@@ -12,7 +12,7 @@ from revlite.language.declare import procedure
 from revlite.language.options import WITHOUT_EFFECT
 from revlite.language.signature import Also
 from revlite.language.values import echoed, printed
-from revlite.language.workspace import Quit, Workspace
+from revlite.language.workspace import Workspace
 from revlite.syntax.parser import parse
 
 DEEPEST_SOURCE = 100
@@ -26,7 +26,7 @@ def source(
     """Runs a script in this workspace. `echo` shows each statement; `continue` goes on after an error."""
     if workspace.depth >= DEEPEST_SOURCE:
         raise RevError(f"Scripts are sourced over {DEEPEST_SOURCE} deep. Does '{file}' source itself?")
-    text = read_text(workspace.path(file))
+    text = read_script(workspace.path(file))
     workspace.depth += 1
     try:
         for statement in parse(Source(file, text)):

@@ -1,0 +1,104 @@
+"""The command line. It takes RevBayes's flags."""
+
+import argparse
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from revlite import __version__
+from revlite.errors import Quit, RevError, Source
+from revlite.files import read_script
+from revlite.shell.session import Session
+from revlite.shell.sinks import StreamSink, TerminalSink
+
+INTERRUPTED = 130
+BANNER = f"revlite {__version__}. Type ?name for help, help() for an overview, and q() to leave."
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run the command, and return its exit status."""
+    flags = _parser().parse_args(arguments)
+    sink = (TerminalSink if sys.stderr.isatty() else StreamSink)(sys.stdout, sys.stderr)
+    script = flags.words.pop(0) if flags.words and not flags.expr else None
+    session = Session(
+        sink,
+        seed=flags.seed,
+        options=[*flags.setOption, *([("threads", flags.threads)] if flags.threads else [])],
+        arguments=[_argument(word) for word in flags.words],
+        echo=flags.echo,
+        keep_going=flags.keep_going,
+        traceback=flags.traceback,
+    )
+    try:
+        sources = [Source(script, read_script(Path(script)))] if script else []
+        sources += [Source("<expression>", text) for text in flags.expr]
+        return 0 if _run(session, sources, flags) else 1
+    except Quit:
+        return 0
+    except RevError as error:
+        session.report(error)
+        return 1
+    except KeyboardInterrupt:
+        sink.note("Interrupted.")
+        return INTERRUPTED
+
+
+def _run(session: Session, sources: list[Source], flags: argparse.Namespace) -> bool:
+    if session.options:
+        session.load()  # refuses a bad option before a prompt opens
+    if sources and not flags.interactive:
+        return all(session.run(source) or flags.keep_going for source in sources)
+    if not sys.stdin.isatty():
+        from revlite.shell.piped import run_piped
+
+        worked = all(session.run(source) or flags.keep_going for source in sources)
+        return (run_piped(session, sys.stdin.buffer) and worked) or flags.keep_going
+
+    from revlite.shell.prompt import run_prompt
+
+    if not flags.quiet:
+        session.sink.note(BANNER)
+    run_prompt(session, sources)
+    return True
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="revlite",
+        usage="revlite [flags] [script.Rev [words ...]]",
+        description="Runs a Rev script, or opens a prompt. Words after the script's name arrive in `args`.",
+        allow_abbrev=False,
+    )
+    flag = parser.add_argument
+    flag("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    flag("-v", "--version", action="version", version=f"revlite {__version__}")
+    flag("-e", "--expr", action="append", default=[], metavar="REV", help="run this in place of a script; repeatable")
+    flag("-s", "--seed", type=_seed, metavar="N", help="seed the random generator")
+    flag("-o", "--setOption", type=_option, action="append", default=[], metavar="KEY=VALUE", help="set an option")
+    flag("-i", "--interactive", action="store_true", help="stay at the prompt after the script")
+    flag("-c", "--continue", action="store_true", dest="keep_going", help="go on after an error")
+    flag("-p", "--echo", action="store_true", help="show each statement as it runs")
+    flag("-q", "--quiet", action="store_true", help="show no banner")
+    flag("--threads", metavar="N", help="use at most N cores (default: all)")
+    flag("--traceback", action="store_true", help="show Python's traceback for a fault in revlite itself")
+    return parser
+
+
+def _seed(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise argparse.ArgumentTypeError(f"a seed is a whole number of up to 18 digits, not '{text}'")
+    return int(text)
+
+
+def _option(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, as in outputPrecision=10, not '{text}'")
+    return key, value
+
+
+def _argument(word: str) -> int | float | str:
+    if re.fullmatch(r"[-+]?[0-9]{1,18}", word):
+        return int(word)
+    return float(word) if re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", word) else word

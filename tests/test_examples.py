@@ -1,0 +1,27 @@
+"""Every built-in describes itself, and every example in the help runs."""
+
+import pytest
+
+from revlite.library import registry
+from revlite.library.help import is_named, page
+
+BUILTINS = [builtin for builtin in registry().builtins if is_named(builtin.name)]
+EXAMPLES = {builtin.example: builtin.name for builtin in BUILTINS if builtin.example}
+
+
+def test_every_builtin_has_a_description_and_an_example():
+    """An overload may rely on the example of another with its name."""
+    shown = {(builtin.name, builtin.is_method) for builtin in BUILTINS if builtin.example}
+    assert [builtin.name for builtin in BUILTINS if not builtin.doc] == []
+    assert [builtin.name for builtin in BUILTINS if (builtin.name, builtin.is_method) not in shown] == []
+
+
+def test_every_name_has_a_page_with_its_example(rev):
+    for builtin in BUILTINS:
+        for name in builtin.names:
+            assert builtin.example.partition("\n")[0] in page(rev.workspace, name)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=EXAMPLES.values())
+def test_example_runs(example, rev):
+    rev(example)
