@@ -3,9 +3,9 @@
 import pytest
 
 from revlite.library import registry
-from revlite.library.help import is_named, page
+from revlite.library.help import documented, page
 
-BUILTINS = [builtin for builtin in registry().builtins if is_named(builtin.name)]
+BUILTINS = documented(registry().builtins)
 EXAMPLES = {builtin.example: builtin.name for builtin in BUILTINS if builtin.example}
 
 

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from revlite.errors import RevError, nearest
 from revlite.graph.annotations import String
@@ -53,10 +54,10 @@ def search_help(workspace: Workspace, text: String) -> None:
     """Lists the built-ins whose names, arguments or descriptions hold all these words, in any letter case."""
     wanted = text.lower().split()
     by_name, by_text = {}, {}
-    for builtin in workspace.registry.builtins:
+    for builtin in documented(workspace.registry.builtins):
         names = " ".join(builtin.names).lower()
         about = " ".join([names, builtin.doc, *(parameter.label for parameter in builtin.parameters)]).lower()
-        if is_named(builtin.name) and all(word in about for word in wanted):
+        if all(word in about for word in wanted):
             found = by_name if all(word in names for word in wanted) else by_text
             found.setdefault("." * builtin.is_method + builtin.name, summary(builtin))
     rows = list((dict(sorted(by_name.items())) | dict(sorted(by_text.items()))).items())
@@ -73,7 +74,7 @@ def page(workspace: Workspace, topic: str) -> str:
     name = topic if topic in registry.functions else topic.rpartition(".")[2]  # as in ?x.clamp
     sections = [each.doc for each in workspace.functions.get(name, ())]
     if name == topic and name in registry.functions:
-        sections.append(_entry(registry.functions[name]))
+        sections.append(_entry(documented(registry.functions[name]) or registry.functions[name]))
     if name in registry.methods:
         sections.append(_entry(registry.methods[name]))
     if name in Type.by_name:
@@ -92,6 +93,12 @@ def page(workspace: Workspace, topic: str) -> str:
 def is_named(name: str) -> bool:
     """Whether this is a name, and not an operator."""
     return name[0].isalpha()
+
+
+def documented(builtins: Iterable[Builtin]) -> list[Builtin]:
+    """Those that have names, without their operator forms."""
+    names = {builtin: tuple(filter(is_named, builtin.names)) for builtin in builtins}
+    return [each if own == each.names else replace(each, names=own) for each, own in names.items() if own]
 
 
 def summary(builtin: Builtin) -> str:

@@ -31,6 +31,8 @@ def main(arguments: Sequence[str]) -> int:
         traceback=flags.traceback,
     )
     try:
+        if flags.install_kernel or flags.kernel:
+            return _jupyter(session, flags.kernel)
         sources = [Source(script, read_script(Path(script)))] if script else []
         sources += [Source("<expression>", text) for text in flags.expr]
         return 0 if _run(session, sources, flags) else 1
@@ -63,6 +65,19 @@ def _run(session: Session, sources: list[Source], flags: argparse.Namespace) -> 
     return True
 
 
+def _jupyter(session: Session, connection_file: str | None) -> int:
+    try:
+        from revlite.shell import jupyter
+    except ModuleNotFoundError as error:
+        advice = 'In revlite\'s folder, run: pip install ".[jupyter]"'
+        raise RevError(f"The Jupyter kernel needs the package {error.name}. {advice}") from None
+    if connection_file:
+        jupyter.serve(connection_file)
+    else:
+        session.sink.note(f"Jupyter now offers the kernel 'Rev (revlite)'. It is registered in {jupyter.install()}.")
+    return 0
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="revlite",
@@ -81,6 +96,8 @@ def _parser() -> argparse.ArgumentParser:
     flag("-p", "--echo", action="store_true", help="show each statement as it runs")
     flag("-q", "--quiet", action="store_true", help="show no banner")
     flag("--threads", metavar="N", help="use at most N cores (default: all)")
+    flag("--install-kernel", action="store_true", help="register the Jupyter kernel for this user")
+    flag("--kernel", help=argparse.SUPPRESS)  # how Jupyter starts it
     flag("--traceback", action="store_true", help="show Python's traceback for a fault in revlite itself")
     return parser
 

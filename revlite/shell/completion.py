@@ -5,9 +5,10 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from revlite.errors import RevError, Source
-from revlite.graph.node import AnyNode, Node
+from revlite.graph.node import Node
 from revlite.graph.vectors import is_gathered
 from revlite.language.declare import Builtin
 from revlite.language.expressions import methods_of
@@ -135,7 +136,7 @@ def _methods(workspace: Workspace, before: list[Word]) -> dict[str, list[Builtin
     return {name: methods[name] for name in sorted(filter(is_named, methods))}
 
 
-def _variable(workspace: Workspace, before: list[Word]) -> AnyNode | None:
+def _variable(workspace: Workspace, before: list[Word]) -> Node[Any] | None:
     """The variable that the words end with. Its first element stands for any `x[i]`."""
     if len(before) > 3 and (before[-3].text, before[-1].text) == ("[", "]"):
         vector = _variable(workspace, before[:-3])

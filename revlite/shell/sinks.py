@@ -24,6 +24,11 @@ def status(label: str, done: int, total: int, seconds: float, bar_width: int = B
     return " ".join(filter(None, (label, bar, f"{int(100 * share)}%{left}")))
 
 
+def coloured_error(text: str) -> str:
+    first, line_end, rest = text.partition("\n")
+    return f"{RED}{first}{PLAIN}{line_end}{rest}"
+
+
 class Display(Sink):
     """A sink that a person watches. A figure may be built up in steps, so only its last state is drawn."""
 
@@ -86,8 +91,7 @@ class TerminalSink(StreamSink):
     _bar = ""
 
     def error(self, text: str) -> None:
-        first, line_end, rest = text.partition("\n")
-        self.note(f"{RED}{first}{PLAIN}{line_end}{rest}")
+        self.note(coloured_error(text))
 
     @contextlib.contextmanager
     def progress(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
