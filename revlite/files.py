@@ -32,3 +32,9 @@ def read_script(path: Path) -> str:
     """Lenient, since published scripts often have comments in older encodings."""
     with reading(path, errors="replace") as stream:
         return stream.read()
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a file as UTF-8, and make its folder if need be."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8", newline="")

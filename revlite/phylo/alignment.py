@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,6 +31,13 @@ class Alignment:
         """An alignment with nothing excluded. A state is its own code, so simulated states may be passed."""
         matrix = np.ascontiguousarray(codes, dtype=np.uint16)
         return cls(tuple(taxa), alphabet, matrix, np.ones(matrix.shape[1], dtype=np.bool_))
+
+    def __str__(self) -> str:
+        shape = f"{len(self.taxa)} taxa and {len(self.included)} characters"
+        left = f" ({len(self.included_taxa)} and {self.n_characters} are included)"
+        origin = f", from '{Path(self.file).name}'" if self.file else ""
+        is_whole = self.included.all() and not self.excluded_taxa
+        return f"{self.alphabet.name} character matrix with {shape}{'' if is_whole else left}{origin}"
 
     @property
     def n_characters(self) -> int:

@@ -66,6 +66,17 @@ def with_missing_taxa(data: Alignment, taxa: Iterable[Taxon]) -> Alignment:
     return replace(data, taxa=(*data.taxa, *new.values()), codes=codes)
 
 
+def masked_like(data: Alignment, model: Alignment) -> Alignment:
+    """The data with the gaps and missing cells of another alignment, whose included characters match its own."""
+    rows = match_taxa(data.taxa, "the alignment", model.taxa, "the reference")
+    if data.n_characters != model.n_characters:
+        raise RevError(f"The alignment has {data.n_characters} characters, but the reference {model.n_characters}.")
+    mask, codes = model.codes[rows][:, model.included], data.codes.copy()
+    unscored = [mask == model.alphabet.gap, mask == model.alphabet.missing]
+    codes[:, data.included] = np.select(unscored, [data.alphabet.gap, data.alphabet.missing], codes[:, data.included])
+    return replace(data, codes=codes)
+
+
 def _rows_for(data: Alignment, taxa: Sequence[Taxon]) -> Codes:
     """The rows of `taxa`, with missing cells for those that are absent or excluded."""
     padded = with_missing_taxa(without_taxa(data, list(data.excluded_taxa)), taxa)

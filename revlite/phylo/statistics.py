@@ -52,7 +52,7 @@ def gc_contents(data: Alignment, resolved_only: bool) -> Vector:
     totals = (counts[:, :4] if resolved_only else counts).sum(axis=1)
     if not totals.any():
         raise RevError("The alignment has no cells to count.")
-    return _shares(counts[:, 1] + counts[:, 2], totals)[totals > 0]
+    return _shares(counts[:, 1] + counts[:, 2], totals).compress(totals > 0)
 
 
 def invariant_sites(data: Alignment, resolved_only: bool) -> NDArray[np.bool_]:

@@ -75,3 +75,9 @@ def match_taxa(wanted: Sequence[Taxon], wanted_in: str, given: Sequence[Taxon], 
                 hint = nearest(name, other.keys() - own.keys()) or nearest(name, other)
                 raise RevError(f"The taxon '{name}' is in {own_in} but not in {other_in}.{hint}")
     return [given_places[taxon.name] for taxon in wanted]
+
+
+def replace_taxon(taxa: Sequence[Taxon], place: int, new: Taxon) -> tuple[Taxon, ...]:
+    if positions(taxa).get(new.name, place) != place:
+        raise RevError(f"There is already a taxon named '{new.name}'.")
+    return (*taxa[:place], new, *taxa[place + 1 :])

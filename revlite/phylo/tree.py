@@ -146,6 +146,11 @@ class Tree:
         arrays = self.arrays._replace(length=ages[self.arrays.parent] - ages, age=ages)
         return replace(self, arrays=arrays, rooted=True, clock=True, has_lengths=True)
 
+    def __str__(self) -> str:
+        from revlite.phylo.newick import write_newick  # which imports this module
+
+        return write_newick(self)
+
     @property
     def n_tips(self) -> int:
         return len(self.taxa)

@@ -78,7 +78,7 @@ class CladeIndex:
         keys = self._either_side(own.sum(keepdims=True))
         if self.is_ancestor.any():
             keys = np.append(keys, keys + _scrambled(own))
-        return (self.columns_of(keys) >= 0).any(axis=1) | (keys[0] == 0 or len(own) == len(self._of_taxa))
+        return np.logical_or((self.columns_of(keys) >= 0).any(axis=1), len(own) == len(self._of_taxa))
 
     def columns_of(self, keys: Keys) -> NDArray[np.signedinteger]:
         """For each tree, the column that holds each of the given keys, or -1."""
@@ -147,7 +147,8 @@ class CladeIndex:
             new = (known[nearest] == keys) & (cells[nearest] < 0)
             cells[nearest[new]] = np.flatnonzero(is_clade)[new] + rows.start * self.keys.shape[1]
         for place in np.lexsort((cells, -counts)):
-            yield int(counts[place]), *divmod(int(cells[place]), self.keys.shape[1])
+            row, column = divmod(int(cells[place]), self.keys.shape[1])
+            yield int(counts[place]), row, column
 
     def taxa_below(self, row: int, column: int) -> list[int]:
         """The taxa of a clade; in unrooted trees, of the side that lacks the first taxon."""

@@ -106,7 +106,7 @@ class Layout:
         if 1 in np.bincount(tree.arrays.parent[:-1]):
             tree = without_single_children(tree)
         for field, blank in zip(samples, self.empty(1), strict=True):
-            field[row] = blank[0]
+            field[row] = blank[0]  # type: ignore[index]
         column = np.argsort(tree.postorder())
         column[-1] = samples.parent.shape[1] - 1
         samples.parent[row, column] = column[tree.arrays.parent]

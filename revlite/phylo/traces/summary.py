@@ -93,7 +93,7 @@ class _Matches:
         self.columns = index.columns_of(own.keys[0, by_number])
         self.columns[:, -1] = index.keys.shape[1] - 1
         self.is_ancestor = own.is_ancestor[0, by_number]
-        self.same_topology = index.topologies == own.topologies[0]
+        self.same_topology: NDArray[np.bool_] = index.topologies == own.topologies[0]
 
     def holding(self, node: int) -> NDArray[np.bool_]:
         return self.columns[:, node] >= 0
@@ -113,14 +113,24 @@ class _Matches:
     def of(self, table: NDArray[np.generic], node: int, trees: NDArray[np.bool_]) -> Vector:
         """The entries of a table of the index that belong to a node, in the given trees."""
         rows = np.flatnonzero(trees)
-        return table[rows, self.columns[rows, node]].astype(np.float64)
+        return np.asarray(table[rows, self.columns[rows, node]], dtype=np.float64)
+
+
+def _comparable(tree: Tree, trace: TreeTrace) -> Tree:
+    """The tree as one of the trace's kind."""
+    if trace.rooted and not tree.rooted:
+        raise RevError('The trace is of rooted trees, but the tree is unrooted. Read both with the same "treetype".')
+    return without_single_children(tree if tree.clock and trace.clock else as_kind(tree, trace.clock, trace.rooted))
+
+
+def samples_of_topology(tree: Tree, trace: TreeTrace) -> NDArray[np.bool_]:
+    """Which samples after the burn-in have the tree's topology."""
+    return _Matches(_comparable(tree, trace), trace.index).same_topology
 
 
 def annotate(tree: Tree, trace: TreeTrace, options: Options) -> Tree:
     """The tree with ages or lengths, and notes, from the samples that hold its clades."""
-    if trace.rooted and not tree.rooted:
-        raise RevError('The trace is of rooted trees, but the tree is unrooted. Read both with the same "treetype".')
-    tree = without_single_children(tree if tree.clock and trace.clock else as_kind(tree, trace.clock, trace.rooted))
+    tree = _comparable(tree, trace)
     matches = _Matches(tree, trace.index)
     if options.same_topology and not matches.same_topology.any():
         raise RevError("conditionalAges needs samples of the tree's topology, but the trace has none.")

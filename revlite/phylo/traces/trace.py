@@ -39,6 +39,10 @@ class TreeTrace:
         clock, rooted = all(tree.clock for tree in trees), all(tree.rooted for tree in trees)
         return cls(layout, layout.samples_of(trees).compact(), clock, rooted)
 
+    def __str__(self) -> str:
+        kind = "time" if self.clock else "rooted" if self.rooted else "unrooted"
+        return f"Trace of {self.size} {kind} trees of {len(self.layout.taxa)} taxa, with a burn-in of {self.burnin}"
+
     @property
     def size(self) -> int:
         return self.samples.size

@@ -1,0 +1,1 @@
+"""The built-ins for taxa, alignments and trees."""
