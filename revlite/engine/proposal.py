@@ -30,6 +30,7 @@ class Changed:
     """
 
     def __init__(self, *nodes: AnyNode) -> None:
+        self.given = nodes
         self.nodes = [leaf for node in nodes for leaf in leaves(node)]
         if len(set(self.nodes)) < len(self.nodes):
             raise RevError("A move cannot change the same variable twice.")
@@ -87,6 +88,12 @@ class Proposal:
     @property
     def nodes(self) -> list[AnyNode]:
         return [node for each in self.call.operands if isinstance(each, Changed) for node in each.nodes]
+
+    @property
+    def subject(self) -> str:
+        changed = (each for each in self.call.operands if isinstance(each, Changed))
+        names = [str(node) for each in changed for node in each.given]
+        return ", ".join(names[:3]) + ", ..." * (len(names) > 3)
 
     @property
     def step(self) -> Step | None:

@@ -1,9 +1,11 @@
 """Nodes of the graph, which recompute when they are read after a parent has changed."""
 
+from __future__ import annotations
+
 import itertools
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Optional, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from revlite.errors import RevError, Span
 from revlite.graph.types import Type, type_of
@@ -13,8 +15,6 @@ if TYPE_CHECKING:
     from revlite.graph.law import Law
 
 T_co = TypeVar("T_co", covariant=True)
-AnyNode: TypeAlias = "Node[Any]"
-Changes: TypeAlias = Callable[[AnyNode], bool]
 _serials = itertools.count()
 
 
@@ -23,6 +23,7 @@ class Rule:
 
     name = ""
     is_stochastic = False
+    resizes = False  # whether the value's size depends on the parents' values
 
     def evaluate(self, node: AnyNode) -> Any:
         raise NotImplementedError
@@ -31,7 +32,7 @@ class Rule:
         """The nodes that `evaluate` reads. Each is up to date before the next is asked for."""
         return node.parents
 
-    def stage(self, node: AnyNode, changes: Changes) -> Optional["Call[Any]"]:
+    def stage(self, node: AnyNode, changes: Changes) -> Call[Any] | None:
         """The node's formula, valid while only nodes for which `changes` holds change. None if only Python can say."""
         return None
 
@@ -99,7 +100,7 @@ class Node(Generic[T_co]):
         return self.rule is not None and self.rule.is_stochastic
 
     @property
-    def law(self) -> "Law[Any]":
+    def law(self) -> Law[Any]:
         """A stochastic node's distribution."""
         return self.parents[0].value  # type: ignore[no-any-return]
 
@@ -119,10 +120,15 @@ class Node(Generic[T_co]):
 
     def formula(self, depth: int = 6) -> str:
         if not self.rule:
-            return f"{self._value:.7g}" if isinstance(self._value, float) else " ".join(str(self._value).split())[:60]
+            return self.shown()
         if depth == 0:
             return "..."
         return self.rule.describe([parent.describe(depth - 1) for parent in self.parents[:12]])
+
+    def shown(self) -> str:
+        """The value, in brief."""
+        text = f"{self.value:.7g}" if isinstance(self.value, float) else " ".join(str(self.value).split())
+        return text if len(text) <= 60 else f"{text[:57]}..."
 
     def put(self, value: Any) -> None:
         """Give the node a value, and mark all that have read it as stale."""
@@ -192,6 +198,10 @@ class Node(Generic[T_co]):
         except BaseException:
             self.stale = True
             raise
+
+
+AnyNode: TypeAlias = Node[Any]
+Changes: TypeAlias = Callable[[AnyNode], bool]
 
 
 def constant(value: Any, type: Type | None = None) -> AnyNode:

@@ -12,6 +12,7 @@ from revlite.graph.node import Node
 from revlite.graph.types import Type
 
 T = TypeVar("T")
+Added = tuple[tuple[Any, ...], ...]  # annotates the keyword `added`: the arguments of each `addVariable`
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Deferred(Generic[T]):
     build: Callable[..., T]
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
-    added: tuple[tuple[Any, ...], ...] = ()
+    added: Added = ()
 
     @property
     def takes_additions(self) -> bool:

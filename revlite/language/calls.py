@@ -25,7 +25,7 @@ class Applied(Rule):
 
     def __init__(self, site: "CallSite", match: Match, types: Sequence[Type]) -> None:
         self.site, self.match, self.builtin = site, match, match.builtin
-        self.name = site.name
+        self.name, self.resizes = site.name, match.builtin.resizes
         self.type = self._result_type(types)
         self.readers = [self._reader(*pair) for pair in zip(match.parameters, match.types, strict=True)]
         self.is_mapped = self.builtin.elementwise and any(kind and kind.element for kind in match.types)

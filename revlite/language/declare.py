@@ -90,7 +90,6 @@ def declare(*names: str, **settings: Any) -> Callable[[F], F]:
 function = functools.partial(declare, role="function")
 procedure = functools.partial(declare, role="procedure")
 distribution = functools.partial(declare, role="distribution")
-monitor = functools.partial(declare, role="monitor")
 method = functools.partial(declare, role="function", is_method=True)
 action = functools.partial(declare, role="procedure", is_method=True)  # a method that runs once, for its effects
 update = functools.partial(action, updates=True)

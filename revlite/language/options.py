@@ -1,6 +1,7 @@
 """What `setOption` sets. An option lasts for its workspace only."""
 
 import dataclasses
+import os
 from dataclasses import dataclass
 
 from revlite.errors import RevError, nearest
@@ -15,6 +16,11 @@ class Options:
     printNodeIndex: bool = True  # whether Newick carries [&index=...]
     threads: int = 0  # 0 is every core that the process may use
     backups: bool = True  # whether a run moves an earlier run's output aside
+
+    @property
+    def cores(self) -> int:
+        allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.threads or allowed or 1
 
     def get(self, key: str) -> str:
         names = [field.name for field in dataclasses.fields(self)]

@@ -11,7 +11,6 @@ from revlite.language.declare import Builtin
 from revlite.language.signature import Parameter, parameters_of
 
 F = TypeVar("F", bound=Callable[..., Call[float]])
-Added = tuple[tuple[Any, ...], ...]  # annotates the keyword `added`: the arguments of each `addVariable`
 
 
 def move(*names: str, example: str, target: float = 0.44) -> Callable[[F], F]:

@@ -1,0 +1,89 @@
+"""Lays plans out in the driver's tables."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from revlite.engine import driver
+from revlite.engine.instructions import VALUE, Assembler, Instruction
+from revlite.engine.plans import Batch, readers_in
+from revlite.engine.slots import Slot
+from revlite.jit import IntMatrix, Vector
+from revlite.jit.memory import WORD
+
+
+class Linker:
+    def __init__(self, assembler: Assembler) -> None:
+        self.assembler = assembler
+        self.steps: list[list[int]] = []
+        self.sources: list[list[Instruction]] = []  # by step
+        self.saves: list[tuple[int, int, int]] = []
+        self.successors: list[int] = []
+        self.moves: list[list[int]] = []
+
+    def add_move(self, before: list[Batch], own: Instruction | None, targets: list[Slot], plan: list[Batch]) -> None:
+        """A move without its `own` instruction runs every step of its plan."""
+        first = len(self.steps)
+        for batch in before:
+            self._add_step(batch.instructions, [], [])
+        start = len(self.steps) + 1
+        readers = readers_in(plan)
+        roots = sorted({at for slot in targets for at in readers.get(slot, ())}) if own else range(len(plan))
+        saves = [(slot.address, slot.size, slot.size * WORD) for slot in targets]
+        self._add_step([own] if own else [], saves, (start + at for at in roots))
+        for batch in plan:
+            saves = [(row[0], row[1], each.out.size * WORD) for each in batch.instructions for row in each.rows]
+            self._add_step(batch.instructions, saves, (start + at for at in batch.successors))
+        self.moves.append([first, start - 1, len(self.steps), 0, 0])
+
+    def _add_step(self, batch: list[Instruction], saves: list[tuple[int, int, int]], successors: Iterable[int]) -> None:
+        step = [0] * driver.STEP_COLUMNS
+        step[driver.ROLE] = batch[0].role if batch else VALUE
+        if batch:
+            rows = [row for instruction in batch for row in instruction.rows]
+            step[driver.ENTRY : driver.ROLE] = batch[0].entry, self.assembler.table(rows), len(rows)
+            step[driver.COMMIT : driver.IS_DIRTY] = *(batch[0].commit or (0, 0)), *(batch[0].rollback or (0, 0))
+        step[driver.SAVES], step[driver.SUCCESSORS] = len(self.saves), len(self.successors)
+        self.saves += saves
+        self.successors += successors
+        step[driver.SAVES_END], step[driver.SUCCESSORS_END] = len(self.saves), len(self.successors)
+        self.steps.append(step)
+        self.sources.append(batch)
+
+    def tables(self) -> driver.Tables:
+        counters = np.zeros(driver.COUNTERS, np.int64)
+        counters[driver.FAULT] = driver.NO_FAULT
+        return driver.Tables(
+            steps=np.array(self.steps),
+            saves=matrix(self.saves, 3),
+            successors=np.array(self.successors, np.int64),
+            moves=np.array(self.moves),
+            gains=np.zeros(len(self.steps)),
+            heats=np.ones(3),
+            counters=counters,
+        )
+
+
+def matrix(rows: object, columns: int) -> IntMatrix:
+    return np.array(rows, np.int64).reshape(-1, columns)
+
+
+def schedule(weights: Vector, kind: str) -> driver.Schedule:
+    """`kind` is "random", "sequential" or "single"."""
+    counts = np.floor(weights + 0.5).astype(np.int64)
+    order = np.repeat(np.arange(len(weights)), counts) if kind == "sequential" else np.zeros(0, np.int64)
+    length = len(order) if kind == "sequential" else 1 if kind == "single" else max(1, int(weights.sum() + 0.5))
+    return driver.Schedule(order, *alias_table(weights), np.array([length if weights.any() else 0]))
+
+
+def alias_table(weights: Vector) -> tuple[Vector, np.ndarray]:
+    """Vose's construction: draw an index uniformly, keep it with its probability, and otherwise take its alias."""
+    keep, alias = weights * len(weights) / (weights.sum() or 1), np.arange(len(weights))
+    small, large = list(np.flatnonzero(keep < 1)), list(np.flatnonzero(keep >= 1))
+    while small and large:
+        short = small.pop()
+        alias[short] = large[-1]
+        keep[large[-1]] -= 1 - keep[short]
+        if keep[large[-1]] < 1:
+            small.append(large.pop())
+    return keep, alias

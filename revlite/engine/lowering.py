@@ -1,0 +1,210 @@
+"""Lowers the nodes of a model to slots and instructions. Whatever no move can change is computed once, in Python."""
+
+import ctypes
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from revlite.engine.instructions import Assembler, Instruction, mapped_count
+from revlite.engine.slots import Slot, fields_of
+from revlite.graph.call import RNG, Call, Choice, Stack
+from revlite.graph.law import Law
+from revlite.graph.model import Model
+from revlite.graph.node import AnyNode, Node
+from revlite.graph.vectors import PICKED, is_gathered
+from revlite.jit import Rng
+from revlite.jit.kinds import Scalar, signature_of
+from revlite.jit.memory import CHANGED, RAISED, RESIZED, UNCHANGED
+from revlite.jit.rows import ENTRY
+
+
+class Lowering:
+    """A node gets its slot when first asked for, and its instructions at `finish`, so cycles need no special care."""
+
+    def __init__(self, model: Model, moved: Iterable[AnyNode], rng: Rng) -> None:
+        self.assembler, self.rng = Assembler(), rng
+        self.changing = _changing(model, moved)
+        self.slots: dict[AnyNode, Slot] = {}
+        self.called_back: list[AnyNode] = []  # the nodes that only Python can compute
+        self.failure: Exception | None = None  # raised in one of them
+        self._formless = self._find_formless(model)
+        self._pending: list[AnyNode] = []
+        self._lowered: dict[Call[Any], Any] = {}
+
+    def operand(self, operand: Any) -> Any:
+        """A slot if the operand can change, or else its value."""
+        if isinstance(operand, Call):
+            if operand not in self._lowered:
+                self._lowered[operand] = self._call(operand, None)
+            return self._lowered[operand]
+        if not isinstance(operand, Node):
+            return self.rng if operand is RNG else operand
+        if operand not in self.changing:
+            return _present(operand)
+        if operand not in self.slots:
+            is_number = operand.type.dtype and operand.stale
+            like = operand.type.cast(0) if is_number else _present(operand)
+            self.slots[operand] = self.assembler.heap.slot(like)
+            self._pending.append(operand)
+        return self.slots[operand]
+
+    def has_form(self, operand: Any) -> bool:
+        """Whether a node, or all that a call reads, fits in slots."""
+        return not any(node in self._formless for node in _nodes_in(operand))
+
+    def density(self, node: AnyNode) -> Any:
+        law, start = node.parents[0], len(self.assembler.emitted)
+        is_live = law not in self.changing or (law.rule and law.rule.is_live(law, self.changing.__contains__))
+        if is_live and self.has_form(formula := node.law.density(node)):
+            result = self.operand(formula)
+        else:
+            result = self.assembler.heap.slot(0.0)
+            self._call_back(node, [node, law], lambda: node.law.density(node).value, result)
+        self._credit(node, start)
+        return result
+
+    def finish(self) -> None:
+        while self._pending:
+            node, start = self._pending.pop(), len(self.assembler.emitted)
+            self._define(node, self.slots[node])
+            self._credit(node, start)
+
+    def inputs_of(self, nodes: Iterable[AnyNode]) -> dict[AnyNode, Slot]:
+        """The slots from which Python can recompute these nodes: their own, or those of their nearest ancestors."""
+        inputs, seen, pending = {}, set(), list(nodes)
+        while pending:
+            node = pending.pop()
+            if node in self.changing and node not in seen:
+                seen.add(node)
+                if node in self._formless:
+                    pending += node.parents
+                else:
+                    inputs[node] = self.operand(node)
+            if node.is_stochastic and node.latent in self.changing and node.latent not in seen:
+                pending.append(node.latent)
+        return inputs
+
+    def _define(self, node: AnyNode, out: Slot) -> None:
+        if not node.rule:
+            return
+        if node.is_stochastic:
+            follows = node.parents[0] in self.changing or node.latent in self.changing
+            if follows and (formula := node.law.follow(node)):
+                self._call(formula, out)
+                reads = self.assembler.emitted[-1].reads
+                reads[:] = [slot for slot in reads if slot is not out]
+            return
+        formula = node.rule.stage(node, self.changing.__contains__)
+        if formula and self.has_form(formula):
+            self._call(formula, out)
+        else:
+            self._call_back(node, list(node.rule.inputs(node)) + list(node.parents), lambda: _recomputed(node), out)
+
+    def _call(self, call: Call[Any], out: Slot | None) -> Any:
+        operands = [self.operand(each) for each in call.operands]
+        if not any(isinstance(each, Slot) or each is self.rng for each in operands):
+            value = call.apply(operands)
+            return out.write(value) if out else value
+        assembler = self.assembler
+        if isinstance(call, Stack | Choice):
+            present = [each.like if isinstance(each, Slot) else each for each in operands]
+            if isinstance(call, Stack):
+                assembler.stack(operands, out := out or assembler.heap.slot(call.apply(present)))
+            else:
+                assembler.choose(*operands, out := out or assembler.heap.slot(call.apply([present[0], 1])))  # type: ignore[call-arg]
+            return out
+        count = mapped_count(call.kernel, operands, call.count)
+        if out is None and isinstance(signature_of(call.kernel).result, Scalar | None):
+            out = assembler.heap.slot(0.0 if count is None else np.zeros(count))
+        out = out or assembler.heap.slot(call.evaluate(np.random.default_rng(0)))
+        instruction = assembler.call(call.kernel, operands, out, count)
+        instruction.is_heavy = call.heavy
+        instruction.commit, instruction.rollback = (
+            hook and assembler.task(hook.kernel, [self.operand(each) for each in hook.operands])
+            for hook in (call.commit, call.rollback)
+        )
+        return out
+
+    def _call_back(self, node: AnyNode, reads: list[AnyNode], compute: Callable[[], Any], out: Slot) -> None:
+        inputs = self.inputs_of(reads)
+
+        def entry(_rows: int, _count: int) -> int:
+            try:
+                for source, slot in inputs.items():
+                    source.put(slot.read())
+                before = out.words.tobytes()
+                if not out.write(compute()):
+                    return RESIZED
+                return UNCHANGED if before == out.words.tobytes() else CHANGED
+            except Exception as error:
+                self.failure = error
+                return RAISED
+
+        self.assembler.alive.append(pointer := ENTRY(entry))
+        at = ctypes.cast(pointer, ctypes.c_void_p).value or 0
+        self.assembler.emit(at, [[out.address, out.size]], out, list(inputs.values())).is_heavy = True
+        self.called_back.append(node)
+
+    def _credit(self, node: AnyNode, start: int) -> None:
+        for instruction in self.assembler.emitted[start:]:
+            instruction.owner = instruction.owner or node
+
+    def _find_formless(self, model: Model) -> set[AnyNode]:
+        """Changing nodes that have no fixed shape in words. Python recomputes them for the nodes that read them."""
+        formless = set[AnyNode]()
+        for node in model.nodes:
+            if node in self.changing and node.rule and not node.type.dtype and not node.is_stochastic:
+                may_resize = node.rule.resizes and not node.rule.stage(node, self.changing.__contains__)
+                may_resize |= any(parent in formless and parent.type.is_numeric for parent in node.parents)
+                if node.type.linked or may_resize or fields_of(_present(node)) is None:
+                    formless.add(node)
+        return formless
+
+    def take(self, start: int) -> list[Instruction]:
+        """Remove the instructions emitted since `start`, for a move to run as its own."""
+        taken = self.assembler.emitted[start:]
+        del self.assembler.emitted[start:]
+        self._lowered.clear()
+        return taken
+
+
+def _changing(model: Model, moved: Iterable[AnyNode]) -> set[AnyNode]:
+    changing = set(moved)
+    changing |= {node for node in model.stochastic if node.latent in changing}
+    pending = list(changing)
+    while pending:
+        node = pending.pop()
+        for child in node.children:
+            reached = [child]
+            if child.is_stochastic and type(child.law).follow is Law.follow:
+                reached = [each for each in child.children if _reads_law(each, node)]
+            pending += [each for each in reached if each not in changing]
+            changing.update(reached)
+    return changing
+
+
+def _reads_law(node: AnyNode, law: AnyNode) -> bool:
+    return bool(node.rule and not is_gathered(node) and node.rule is not PICKED and law in node.rule.inputs(node))
+
+
+def _present(node: AnyNode) -> Any:
+    """A node's value. An unfinished vector can only be picked from, so its holes may hold anything."""
+    if not is_gathered(node) or not node.stale:
+        return node.value
+    assert node.rule
+    stack = node.rule.stage(node, bool) if node.parents else None
+    return node.type.cast([_present(element) for element in stack.operands] if stack else [])
+
+
+def _recomputed(node: AnyNode) -> Any:
+    node.invalidate()
+    return node.value
+
+
+def _nodes_in(operand: Any) -> Iterator[AnyNode]:
+    if isinstance(operand, Node):
+        yield operand
+    elif isinstance(operand, Call):
+        for each in operand.operands:
+            yield from _nodes_in(each)

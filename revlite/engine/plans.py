@@ -1,0 +1,97 @@
+"""For each move, the instructions that it may affect, in order and with like ones run as one loop."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from revlite.engine.instructions import VALUE, Instruction
+from revlite.engine.slots import Slot
+
+LAST = 1 << 40
+
+
+@dataclass
+class Batch:
+    """Instructions for one kernel that don't depend on each other."""
+
+    instructions: list[Instruction]
+    successors: list[int] = field(default_factory=list)  # the batches that read its results, by position in the plan
+
+
+def connect(instructions: list[Instruction]) -> None:
+    """Link slots to their readers and writers, and rank the instructions so that writers come first.
+
+    A stochastic index can close a cycle. Ranking cuts it somewhere, and the driver goes round until nothing changes.
+    """
+    for instruction in instructions:
+        instruction.out.writers.append(instruction)
+        for slot in dict.fromkeys(instruction.reads):
+            slot.readers.append(instruction)
+    seen, ranks = set[Slot | Instruction](), itertools.count()
+    path: list[tuple[object, Iterator[Slot | Instruction]]] = [(None, iter(instructions))]
+    while path:
+        for source in path[-1][1]:
+            if source not in seen:
+                seen.add(source)
+                path.append((source, iter(source.writers if isinstance(source, Slot) else source.reads)))
+                break
+        else:
+            if isinstance(done := path.pop()[0], Instruction):
+                done.rank = next(ranks)
+
+
+def needed_for(slots: Iterable[Slot]) -> set[Instruction]:
+    """All that goes into these slots."""
+    pending = list(slots)
+    seen, needed = set(pending), set[Instruction]()
+    while pending:
+        for writer in pending.pop().writers:
+            needed.add(writer)
+            fresh = [slot for slot in writer.reads if slot not in seen]
+            seen.update(fresh)
+            pending += fresh
+    return needed
+
+
+def affected_by(slots: Iterable[Slot], among: set[Instruction]) -> list[Instruction]:
+    pending = list(dict.fromkeys(slots))
+    seen, affected = set(pending), set[Instruction]()
+    while pending:
+        for reader in among.intersection(pending.pop().readers):
+            affected.add(reader)
+            if reader.out not in seen:
+                seen.add(reader.out)
+                pending.append(reader.out)
+    return list(affected)
+
+
+def batches(instructions: Iterable[Instruction]) -> list[Batch]:
+    """Densities come as early as they can, since the first zero ends the evaluation; heavy ones come last."""
+    ordered = sorted(instructions, key=lambda instruction: instruction.rank)
+    last_writer = {instruction.out: instruction.rank for instruction in ordered}
+    has_cycle = any(last_writer.get(slot, -1) >= each.rank for each in ordered for slot in each.reads)
+    depths: dict[Slot, int] = {}
+    groups: dict[tuple[int, ...], list[Instruction]] = {}
+    for each in ordered:
+        depth = 1 + max((depths.get(slot, 0) for slot in each.reads), default=0)
+        if each.role != VALUE and not each.out.readers:
+            is_early = not each.is_heavy and not (has_cycle and any(slot in last_writer for slot in each.reads))
+            depth = depth if is_early else LAST + each.is_heavy
+        depths[each.out] = max(depth, depths.get(each.out, 0))
+        alone = each.rank if each.is_heavy or each.commit or each.rollback else -1
+        groups.setdefault((depth, each.role == VALUE, each.role, alone, each.entry), []).append(each)
+    plan = [Batch(groups[key]) for key in sorted(groups, key=lambda key: key[:-1])]
+    readers = readers_in(plan)
+    for batch in plan:
+        outs = dict.fromkeys(each.out for each in batch.instructions)
+        batch.successors = sorted({at for out in outs for at in readers.get(out, ())})
+    return plan
+
+
+def readers_in(plan: list[Batch]) -> dict[Slot, set[int]]:
+    readers: dict[Slot, set[int]] = {}
+    for at, batch in enumerate(plan):
+        for instruction in batch.instructions:
+            for slot in instruction.reads:
+                readers.setdefault(slot, set()).add(at)
+    return readers

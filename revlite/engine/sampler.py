@@ -1,0 +1,243 @@
+"""A model and its moves, lowered and ready to run."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from revlite.engine import driver, plans
+from revlite.engine.instructions import LIKELIHOOD, PRIOR, Instruction
+from revlite.engine.linking import Linker, matrix, schedule
+from revlite.engine.lowering import Lowering
+from revlite.engine.proposal import POSTERIOR, Changed, Posterior, Proposal, State, Step
+from revlite.engine.slots import Slot, fields_of
+from revlite.errors import RevError
+from revlite.graph.model import Model
+from revlite.graph.node import AnyNode
+from revlite.jit import Bound, Ints, Matrix, Rng, Task, Vector, invoke, kernel
+from revlite.jit.memory import RESIZED, WORD
+
+RECORD_WORDS = 1 << 18
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Records of a chain: the densities, and the nodes that it was asked to watch."""
+
+    sampler: "Sampler"
+    records: Matrix
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    @property
+    def generations(self) -> Ints:
+        return self.records[:, 0].astype(np.int64)
+
+    @property
+    def prior(self) -> Vector:
+        return self.records[:, PRIOR]
+
+    @property
+    def likelihood(self) -> Vector:
+        return self.records[:, LIKELIHOOD]
+
+    def every(self, period: int) -> "Samples":
+        return replace(self, records=self.records[self.generations % period == 0])
+
+    def numbers(self, node: AnyNode) -> Matrix:
+        """A numeric node: a row for each record, and a column for each element."""
+        if node in self.sampler.columns:
+            return self.records[:, self.sampler.columns[node]]
+        if node not in self.sampler.lowering.changing:
+            return np.tile(flattened(node.value), (len(self), 1))
+        return np.array([flattened(node.value) for _ in self.visit()])
+
+    def values(self, node: AnyNode) -> list[Any]:
+        if node in self.sampler.columns:
+            return list(map(self.sampler.lowering.slots[node].read, self.records[:, self.sampler.columns[node]]))
+        return [node.value for _ in self.visit()]
+
+    def visit(self) -> Iterator[int]:
+        """Give the watched nodes of the chain's model each record's values in turn, and yield its generation."""
+        slots = self.sampler.lowering.slots
+        for record in self.records:
+            for node, columns in self.sampler.columns.items():
+                node.put(slots[node].read(record[columns]))
+            yield int(record[0])
+
+
+def flattened(value: Any) -> Vector:
+    return np.concatenate([flattened(part) for part in value]) if isinstance(value, list) else np.ravel(value)
+
+
+@kernel
+def _relay(address: Ints) -> float:
+    """Moves are lowered before the tables exist, so they reach `driver.evaluate` through this."""
+    return invoke(Task(address[0], address[1]))
+
+
+class Sampler:
+    """All of the state is in arrays: the slots, `steps` (sizes), the moves' `State`, `tables`, and the generator."""
+
+    def __init__(
+        self, model: Model, proposals: Sequence[Proposal], watched: Sequence[AnyNode], rng: Rng, order: str = "random"
+    ) -> None:
+        self.proposals = proposals
+        self.moved = list(dict.fromkeys(node for proposal in proposals for node in proposal.nodes))
+        if formless := [node for node in self.moved if fields_of(node.value) is None]:
+            raise RevError(f"No move can change '{formless[0]}', which is a {formless[0].type}.")
+        self.lowering = lowering = Lowering(model, self.moved, rng)
+        self.steps = np.array([proposal.step.size if proposal.step else np.nan for proposal in proposals])
+        self._evaluator = np.zeros(2, np.int64)
+        densities = self._lower_densities(model)
+        inputs = lowering.inputs_of(watched)
+        owns = [self._lower_move(at, proposal) for at, proposal in enumerate(proposals)]
+        lowering.finish()
+        self.linker = self._link(densities, owns, list(inputs.values()))
+        self.tables = self.linker.tables()
+        if any(each is POSTERIOR for proposal in proposals for each in proposal.call.operands):
+            self._evaluate = Bound(driver.evaluate, self.tables)
+            self._evaluator[:] = self._evaluate.arrays
+        ends = driver.RECORD_HEADER + np.cumsum([0, *(slot.size for slot in inputs.values())])
+        self.columns = {node: slice(*ends[at : at + 2]) for at, node in enumerate(inputs)}
+        self.recorder = driver.Recorder(
+            periods=np.zeros(0, np.int64),
+            densities=matrix([(s.address + w * WORD, role) for s, role in densities for w in range(s.size)], 2),
+            watched=matrix([(slot.address, slot.size) for slot in inputs.values()], 2),
+            records=np.zeros((1 + RECORD_WORDS // ends[-1], ends[-1])),
+        )
+        self.schedule = schedule(np.array([proposal.weight for proposal in proposals], float), order)
+        self._order, self._rng = np.zeros(3, np.int64), rng
+        self.record_every([])
+
+    @property
+    def generation(self) -> int:
+        return int(self.tables.counters[driver.GENERATION])
+
+    @generation.setter
+    def generation(self, generation: int) -> None:
+        self.tables.counters[driver.GENERATION] = generation
+
+    @property
+    def counts(self) -> np.ndarray:
+        """A view of each move's tries and acceptances."""
+        return self.tables.moves[: len(self.proposals), driver.TRIED :]
+
+    def heat(self, prior: float, likelihood: float) -> None:
+        self.tables.heats[[PRIOR, LIKELIHOOD]] = prior, likelihood
+
+    def record_every(self, periods: Sequence[int]) -> None:
+        self.recorder = self.recorder._replace(periods=np.array(sorted(set(periods)), np.int64))
+        self._drive = Bound(driver.drive, self.tables, self.schedule, self.recorder, self._rng, self._order)
+
+    def start(self) -> bool:
+        """Compute everything from the values that the model had. Whether their density is positive."""
+        return self._obey(driver.START) and bool(np.isfinite(self.now().records[0, : driver.RECORD_HEADER]).all())
+
+    def now(self) -> Samples:
+        """A record of the present state."""
+        self._obey(driver.RECORD)
+        return self._take_records()
+
+    def sample(self, last: int, proposals: int) -> Samples:
+        """Run up to generation `last`, but for at most so many proposals. Where it pauses does not affect the chain."""
+        self._order[1:] = last, proposals
+        self._obey(driver.SAMPLE)
+        return self._take_records()
+
+    def update_model(self) -> None:
+        """Give the model's stochastic nodes the chain's present values."""
+        for node, slot in self.lowering.slots.items():
+            if node.is_stochastic or not node.rule:
+                node.put(slot.read())
+
+    def _take_records(self) -> Samples:
+        count, self.tables.counters[driver.RECORDED] = self.tables.counters[driver.RECORDED], 0
+        return Samples(self, self.recorder.records[:count].copy())
+
+    def _obey(self, command: int) -> bool:
+        self._order[0] = command
+        answer = self._drive()
+        fault, step = self.tables.counters[[driver.FAULT, driver.FAULTY_STEP]]
+        if fault == driver.NO_FAULT:
+            return bool(answer)
+        self.tables.counters[[driver.FAULT, driver.RECORDED]] = driver.NO_FAULT, 0
+        failure, self.lowering.failure = self.lowering.failure, None
+        raise failure or _explained(fault, self.linker.sources[step][0].owner)
+
+    def _lower_densities(self, model: Model) -> list[tuple[Slot, int]]:
+        densities = []
+        for node in model.stochastic:
+            if node not in model.ignored:
+                result = self.lowering.density(node)
+                slot = result if isinstance(result, Slot) else self.lowering.assembler.heap.slot(result)
+                densities.append((slot, LIKELIHOOD if node.clamped else PRIOR))
+        return densities
+
+    def _lower_move(self, at: int, proposal: Proposal) -> "_LoweredMove":
+        lowering, assembler = self.lowering, self.lowering.assembler
+        lowered, operands = _LoweredMove([], [], [], []), []
+        lowering.take(start := len(assembler.emitted))
+        for operand in proposal.call.operands:
+            if isinstance(operand, Changed):
+                parts = [lowering.operand(node) for node in operand.nodes]
+                operand = parts[0]
+                if len(parts) > 1:
+                    operand = assembler.heap.slot(np.zeros(sum(part.size for part in parts)))
+                    assembler.join(parts, operand, is_split=False)
+                    split_from = len(assembler.emitted)
+                    assembler.join(parts, operand, is_split=True)
+                    lowered.splits += assembler.emitted[split_from:]
+                    del assembler.emitted[split_from:]
+                lowered.targets.append(operand)
+                lowered.changed += parts
+            elif isinstance(operand, Step):
+                operand = Slot(self.steps[at : at + 1], self.steps[at:].ctypes.data, 0.0, [np.zeros(())])
+            elif isinstance(operand, State):
+                operand = operand.array
+            elif operand is POSTERIOR:
+                operand = Posterior(assembler.task(_relay, [self._evaluator]))
+            elif not lowering.has_form(operand):
+                raise RevError(f"{proposal.name} cannot follow an argument whose size changes during the run.")
+            operands.append(lowering.operand(operand))
+        assembler.call(proposal.call.kernel, operands, assembler.heap.slot(0.0), None)
+        lowered.own = lowering.take(start)
+        return lowered
+
+    def _link(self, densities: list[tuple[Slot, int]], moves: list["_LoweredMove"], watched: list[Slot]) -> Linker:
+        linker, everything = Linker(self.lowering.assembler), self.lowering.assembler.emitted
+        plans.connect(everything)
+        for slot, role in densities:
+            for writer in slot.writers:
+                writer.role = role
+        stochastic = [slot for node, slot in self.lowering.slots.items() if node.is_stochastic]
+        read_by_moves = [slot for move in moves for each in move.own for slot in each.reads]
+        active = plans.needed_for([*(slot for slot, _ in densities), *stochastic, *read_by_moves])
+        known: dict[tuple[Slot, ...], list[plans.Batch]] = {}
+        for move in moves:
+            for rank, instruction in enumerate([*move.own, *move.splits], -len(move.own) - len(move.splits)):
+                instruction.rank = rank
+            if (key := tuple(move.targets)) not in known:
+                known[key] = plans.batches(move.splits + plans.affected_by(move.changed, active))
+            linker.add_move(plans.batches(move.own[:-1]), move.own[-1], move.targets, known[key])
+        linker.add_move([], None, [], plans.batches(plans.needed_for(watched) - active))
+        linker.add_move([], None, [], plans.batches(everything))
+        return linker
+
+
+@dataclass
+class _LoweredMove:
+    own: list[Instruction]  # those that prepare its operands, then the proposal
+    targets: list[Slot]  # what the proposal changes in place
+    splits: list[Instruction]  # copy a target that joins several nodes back to them
+    changed: list[Slot]  # of the nodes
+
+
+def _explained(fault: int, node: AnyNode | None) -> Exception:
+    if node is None or fault not in (RESIZED, driver.CYCLE):
+        return RuntimeError(f"the kernel for {node} raised an exception")
+    if fault == driver.CYCLE:
+        return RevError(f"During the run, '{node}' came to depend on itself.", node.span)
+    return RevError(f"During the run, '{node}' had an index out of range, or changed its size.", node.span)

@@ -1,0 +1,66 @@
+"""An evenly thinned sample of a run, of bounded size, for the table at its end and for plots."""
+
+import numpy as np
+
+from revlite.engine.sampler import Samples, flattened
+from revlite.graph.model import Model
+from revlite.inference.monitors import column_names, variables_of
+from revlite.jit import Matrix
+from revlite.maths.diagnostics import effective_size, hpd_interval, r_hat
+
+MOST_ROWS, MOST_COLUMNS, MOST_SHOWN = 8192, 400, 20
+LEFT_OUT = 0.1
+FEWEST_ROWS, ENOUGH_ESS = 10, 200
+
+
+class Digest:
+    def __init__(self, model: Model) -> None:
+        variables = sorted((node for node in variables_of(model) if node.random), key=lambda node: "[" in node.name)
+        widths = np.cumsum([flattened(node.value).size for node in variables[:MOST_COLUMNS]])
+        self.nodes = variables[: np.searchsorted(widths, MOST_COLUMNS, side="right")]
+        self.names = column_names(self.nodes)
+        self.period = 1
+        self._parts: list[Matrix] = []
+
+    def add(self, samples: Samples) -> None:
+        if len(samples := samples.every(self.period)):
+            self._parts.append(np.column_stack([samples.generations, *map(samples.numbers, self.nodes)]))
+        while sum(map(len, self._parts)) > MOST_ROWS:
+            self.period *= 2
+            rows = np.concatenate(self._parts)
+            self._parts = [rows[rows[:, 0] % self.period == 0]]
+        if len(self._parts) > 64:
+            self._parts = [np.concatenate(self._parts)]
+
+    @property
+    def rows(self) -> Matrix:
+        """The generation, then a column for each name."""
+        return np.concatenate(self._parts) if self._parts else np.zeros((0, 1 + len(self.names)))
+
+
+def closing_table(digests: list[Digest]) -> str:
+    """Each parameter's mean, 95% interval and effective sample size; for several runs, R-hat too."""
+    count = min(len(digest.rows) for digest in digests)
+    names = digests[0].names
+    if count < FEWEST_ROWS or not names:
+        return ""
+    runs = np.array([digest.rows[int(count * LEFT_OUT) : count, 1 : 1 + MOST_SHOWN] for digest in digests])
+    width = max(9, *map(len, names[:MOST_SHOWN]))
+    lines = [f"{'Parameter':{width}} {'Mean':>11}  {'95% interval':^24} {'ESS':>7}{'   R-hat' * (len(runs) > 1)}"]
+    poor = []
+    for name, values in zip(names, runs.transpose(2, 0, 1), strict=False):
+        with np.errstate(all="ignore"):
+            (low, high), size, mean = hpd_interval(values.ravel()), effective_size(values), values.mean()
+        agreement = f" {r_hat(values):7.3f}" if len(runs) > 1 else ""
+        lines.append(
+            f"{name:{width}} {mean:11.5g}  {low:10.4g} to {high:<10.4g} {size:7.0f}{agreement}".replace("nan", "  -")
+        )
+        poor += [name] * bool(size < ENOUGH_ESS)
+    if len(names) > MOST_SHOWN:
+        lines.append("... and more, which summary() lists.")
+    lines.append(f"From {runs.shape[0] * runs.shape[1]:,} evenly spaced samples, without the first {LEFT_OUT:.0%}.")
+    if poor:
+        lines.append(
+            f"The ESS is under {ENOUGH_ESS} for {', '.join(poor[:4])}{' and more' * (len(poor) > 4)}: run for longer."
+        )
+    return "\n".join(lines)
