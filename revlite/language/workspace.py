@@ -57,6 +57,10 @@ class Workspace:
         """A file name from a script, which is relative to the working folder."""
         return self.folder / Path(name).expanduser()
 
+    def destination(self, name: str) -> Path:
+        """The `path` of a file that is to be written. A check of a script sends these to a scratch folder."""
+        return self.path(name)
+
     def service(self, kind: type[S]) -> S:
         """This workspace's one instance of a class, for state that built-ins share, such as the current figure."""
         if kind not in self._services:

@@ -25,7 +25,7 @@ class History:
 @procedure("saveHistory", example='x <- 2\nsaveHistory("sitting.Rev")')
 def save_history(workspace: Workspace, file: String, overwrite: Bool = False) -> None:
     """Writes the statements that have worked so far as a script. Replacing another's file needs `overwrite`."""
-    history, path = workspace.service(History), workspace.path(file)
+    history, path = workspace.service(History), workspace.destination(file)
     if path.exists() and not overwrite and file not in history.saved_as:
         raise RevError(f"'{file}' already exists. Choose another name, or add overwrite=TRUE.")
     header = [] if history.seed is None else [f"# To repeat the same draws, run this with: revlite -s {history.seed}"]

@@ -17,7 +17,7 @@ def write(
     if not filename:
         workspace.sink.out(text)
         return
-    path = workspace.path(filename)
+    path = workspace.destination(filename)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a" if append else "w", encoding="utf-8", newline="") as file:
         file.write(text)

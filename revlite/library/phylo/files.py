@@ -105,21 +105,21 @@ def read_branch_length_trees(workspace: Workspace, file: File) -> list[BranchLen
 def write_nexus(workspace: Workspace, filename: FileName, data: Alignment | Tree | list[Tree]) -> None:
     """Writes the included part of an alignment, or trees with their notes, as NEXUS."""
     if isinstance(data, Alignment):
-        write_text(workspace.path(filename), alignments.nexus_text(data))
+        write_text(workspace.destination(filename), alignments.nexus_text(data))
     else:
-        write_text(workspace.path(filename), nexus_trees_text(data if isinstance(data, list) else [data]))
+        write_text(workspace.destination(filename), nexus_trees_text(data if isinstance(data, list) else [data]))
 
 
 @procedure("writeFasta", example=DATA + 'writeFasta("copy.fasta", data)')
 def write_fasta(workspace: Workspace, filename: FileName, data: Alignment) -> None:
     """Writes the included taxa and characters as FASTA."""
-    write_text(workspace.path(filename), alignments.fasta_text(data))
+    write_text(workspace.destination(filename), alignments.fasta_text(data))
 
 
 @procedure("writePhylip", example=DATA + 'writePhylip("genes.phy", data)')
 def write_phylip(workspace: Workspace, filename: FileName, data: Alignment) -> None:
     """Writes the included taxa and characters as sequential PHYLIP, with names of any length."""
-    write_text(workspace.path(filename), alignments.phylip_text(data))
+    write_text(workspace.destination(filename), alignments.phylip_text(data))
 
 
 @procedure(
@@ -133,4 +133,4 @@ def write_delimited(workspace: Workspace, filename: FileName, data: Alignment, s
         raise RevError(f"The separator must be one character, such as a comma or TAB, not {separator!r}.")
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(alignments.delimited_rows(data))
-    write_text(workspace.path(filename), text.getvalue())
+    write_text(workspace.destination(filename), text.getvalue())

@@ -27,7 +27,7 @@ def _pooled(given: Traces, burnin: float | None) -> TreeTrace:
 def saved(workspace: Workspace, tree: Tree, file: str) -> Tree:
     """A summary tree, after writing it as NEXUS if a file is named."""
     if file:
-        write_text(workspace.path(file), nexus_trees_text([tree], list_taxa=True))
+        write_text(workspace.destination(file), nexus_trees_text([tree], list_taxa=True))
     return tree
 
 
