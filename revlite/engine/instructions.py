@@ -88,23 +88,28 @@ class Assembler:
         self.alive.append(np.array(words, np.int64))
         return address(self.alive[-1])
 
-    def stack(self, elements: list[Any], out: Slot) -> None:
-        """One instruction for each element, so that changing one costs one. Constant ones are in `out` already."""
-        for index, element in enumerate(elements):
-            if isinstance(element, Slot):
-                pairs = zip(_parts(out, index), _parts(element), strict=True)
-                self.emit(address_of(copy), [[*to, *source] for to, source in pairs], out, [element])
+    def copy(self, out: Slot, source: Slot) -> None:
+        self._copy(out, _parts(out), source, _parts(source))
 
-    def choose(self, vector: Any, index: Any, out: Slot) -> None:
-        operands = [vector, index]
+    def stack(self, out: Slot, *elements: Any) -> None:
+        """One instruction for each element, so that changing one costs one."""
+        for index, element in enumerate(elements):
+            source = element if isinstance(element, Slot) else self.heap.slot(element)
+            self._copy(out, _parts(out, index), source, _parts(source))
+
+    def choose(self, out: Slot, vector: Any, index: Any) -> None:
         table = vector if isinstance(vector, Slot) else self.heap.slot(vector)
-        if not isinstance(index, Slot):
-            pairs = zip(_parts(out), _parts(table, int(index) - 1), strict=True)
-            self.emit(address_of(copy), [[*to, *source] for to, source in pairs], out, operands)
+        count = table.layout[0][0][0]
+        if not isinstance(index, Slot) and 1 <= index <= count:
+            self._copy(out, _parts(out), table, _parts(table, int(index) - 1))
             return
-        count, pairs = table.layout[0][0][0], zip(_parts(out), _parts(table, 0), strict=True)
+        index = index if isinstance(index, Slot) else self.heap.slot(index)
+        pairs = zip(_parts(out), _parts(table, 0), strict=True)
         rows = [[*to, start, count, size, index.address] for to, (start, size) in pairs]
-        self.emit(address_of(row_of), rows, out, operands)
+        self.emit(address_of(row_of), rows, out, [table, index])
+
+    def _copy(self, out: Slot, targets: list[tuple[int, int]], source: Slot, parts: list[tuple[int, int]]) -> None:
+        self.emit(address_of(copy), [[*to, *part] for to, part in zip(targets, parts, strict=True)], out, [source])
 
     def join(self, parts: list[Slot], whole: Slot, is_split: bool) -> None:
         """Copy numeric slots into one vector, or with `is_split` back out of it."""
@@ -144,12 +149,8 @@ def is_mapped(kind: Kind, operand: Any) -> bool:
 
 def mapped_count(function: Kernel, operands: list[Any], count: int | None) -> int | None:
     """How many rows a call needs if it maps over vectors."""
-    mapped = [
-        each
-        for pair in zip(signature_of(function).parameters, operands, strict=True)
-        if is_mapped(*pair)
-        for each in pair[1:]
-    ]
+    kinds = signature_of(function).parameters
+    mapped = [operand for kind, operand in zip(kinds, operands, strict=True) if is_mapped(kind, operand)]
     lengths = [each.size if isinstance(each, Slot) else len(each) for each in mapped]
     return common_length(lengths, count) if lengths else count
 

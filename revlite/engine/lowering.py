@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from revlite.engine import routines
 from revlite.engine.instructions import Assembler, Instruction, mapped_count
 from revlite.engine.slots import Slot, fields_of
-from revlite.graph.call import RNG, Call, Choice, Stack
+from revlite.errors import RevError
+from revlite.graph.call import RNG, Call, Choice, Copy, Stack
 from revlite.graph.law import Law
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode, Node
+from revlite.graph.routine import Compute, Routine
 from revlite.graph.vectors import PICKED, is_gathered
 from revlite.jit import Rng
 from revlite.jit.kinds import Scalar, signature_of
@@ -102,17 +105,17 @@ class Lowering:
             self._call_back(node, list(node.rule.inputs(node)) + list(node.parents), lambda: _recomputed(node), out)
 
     def _call(self, call: Call[Any], out: Slot | None) -> Any:
-        operands = [self.operand(each) for each in call.operands]
+        if isinstance(call, Routine):
+            return self._routine(call, out)
+        assembler, operands = self.assembler, [self.operand(each) for each in call.operands]
         if not any(isinstance(each, Slot) or each is self.rng for each in operands):
-            value = call.apply(operands)
-            return out.write(value) if out else value
-        assembler = self.assembler
-        if isinstance(call, Stack | Choice):
+            if out is None:
+                return call.apply(operands)
+            call, operands = Copy(None), [assembler.heap.slot(call.apply(operands))]
+        if isinstance(call, Stack | Choice | Copy):
             present = [each.like if isinstance(each, Slot) else each for each in operands]
-            if isinstance(call, Stack):
-                assembler.stack(operands, out := out or assembler.heap.slot(call.apply(present)))
-            else:
-                assembler.choose(*operands, out := out or assembler.heap.slot(call.apply([present[0], 1])))  # type: ignore[call-arg]
+            out = out or assembler.heap.slot(call.apply([present[0], 1] if isinstance(call, Choice) else present))
+            {Stack: assembler.stack, Choice: assembler.choose, Copy: assembler.copy}[type(call)](out, *operands)  # type: ignore[operator]
             return out
         count = mapped_count(call.kernel, operands, call.count)
         if out is None and isinstance(signature_of(call.kernel).result, Scalar | None):
@@ -124,6 +127,34 @@ class Lowering:
             hook and assembler.task(hook.kernel, [self.operand(each) for each in hook.operands])
             for hook in (call.commit, call.rollback)
         )
+        return out
+
+    def _routine(self, routine: Routine, out: Slot | None) -> Slot:
+        assembler, start = self.assembler, len(self.assembler.emitted)
+        registers = {step.out for step in routine.code if isinstance(step, Compute)}
+        self.changing |= registers
+        self.slots |= {register: assembler.heap.slot(register.value) for register in registers}
+        lines, starts, reads = list[list[int]](), [], list[Slot]()
+        for step in routine.code:
+            starts.append(len(lines))
+            if isinstance(step, Compute):
+                self._call(step.call, self.slots[step.out])
+                for each in self.take(start):
+                    lines.append([each.entry, assembler.table(each.rows), len(each.rows)])
+                    reads += each.reads
+            else:
+                condition = self.operand(step.unless)
+                reads.append(slot := condition if isinstance(condition, Slot) else assembler.heap.slot(condition))
+                lines.append([0, slot.address, step.to])
+        table = np.array(lines)
+        jumps = table[:, routines.ENTRY] == 0
+        table[jumps, routines.TARGET] = np.array([*starts, len(lines)])[table[jumps, routines.TARGET]]
+        result = self.slots[routine.result]
+        if out is None or result.size != out.size:
+            raise RevError("A function's result changes its size from call to call.")
+        assembler.call(routines.interpret, [table, result.words], out, None).reads = reads
+        for register in registers:
+            del self.slots[register]
         return out
 
     def _call_back(self, node: AnyNode, reads: list[AnyNode], compute: Callable[[], Any], out: Slot) -> None:
@@ -205,6 +236,9 @@ def _recomputed(node: AnyNode) -> Any:
 def _nodes_in(operand: Any) -> Iterator[AnyNode]:
     if isinstance(operand, Node):
         yield operand
+    elif isinstance(operand, Routine):
+        for step in operand.code:
+            yield from _nodes_in(step.call if isinstance(step, Compute) else step.unless)
     elif isinstance(operand, Call):
         for each in operand.operands:
             yield from _nodes_in(each)

@@ -240,4 +240,6 @@ def _explained(fault: int, node: AnyNode | None) -> Exception:
         return RuntimeError(f"the kernel for {node} raised an exception")
     if fault == driver.CYCLE:
         return RevError(f"During the run, '{node}' came to depend on itself.", node.span)
-    return RevError(f"During the run, '{node}' had an index out of range, or changed its size.", node.span)
+    return RevError(
+        f"During the run, '{node}' had an index out of range, changed its size or looped for ever.", node.span
+    )

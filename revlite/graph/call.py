@@ -103,6 +103,16 @@ class Choice(Call[T_co]):
         return element_at(*values)
 
 
+class Copy(Call[T_co]):
+    """The value of any operand."""
+
+    def __init__(self, operand: Any) -> None:
+        super().__init__(list, operand)
+
+    def apply(self, values: list[Any]) -> Any:
+        return values[0]
+
+
 def element_at(vector: Any, index: float) -> Any:
     if not 1 <= index <= len(vector):
         start = " Indices start at 1." if index == 0 else ""

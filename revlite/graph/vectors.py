@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from revlite.errors import RevError
-from revlite.graph.call import Call, Choice, Stack, element_at
+from revlite.graph.call import Call, Choice, Copy, Stack, element_at
 from revlite.graph.node import AnyNode, Changes, Node, Rule
 from revlite.graph.types import NULL, Type, vector_of
 
@@ -72,7 +72,7 @@ class Same(Rule):
         return node.parents[0].value
 
     def stage(self, node: AnyNode, changes: Changes) -> Call[Any]:
-        return Choice(Stack(node.parents[0]), 1)
+        return Copy(node.parents[0])
 
     def is_live(self, node: AnyNode, changes: Changes) -> bool:
         return GATHERED.is_live(node, changes)

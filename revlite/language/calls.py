@@ -243,7 +243,7 @@ class CallSite:
         return evaluated(node, by_value=applied.type is None)
 
 
-def evaluated(node: AnyNode, by_value: bool, promised: Type | None = None) -> AnyNode:
+def evaluated(node: AnyNode, by_value: bool) -> AnyNode:
     """Evaluate a new node, so that a fault shows at its own line. One typed `by_value` gets its type."""
     try:
         value = node.value
@@ -252,11 +252,11 @@ def evaluated(node: AnyNode, by_value: bool, promised: Type | None = None) -> An
             raise
         return node
     if by_value:
-        node.type = promised or (_lasting(type_of(value)) if node.random else type_of(value))
+        node.type = lasting(type_of(value)) if node.random else type_of(value)
     return node
 
 
-def _lasting(kind: Type) -> Type:
+def lasting(kind: Type) -> Type:
     """What can be promised of a changing number from one of its values: only whether it is whole."""
     while kind.is_numeric and kind.parent and kind.parent.is_numeric and kind.name != "MatrixReal":
         kind = kind.parent

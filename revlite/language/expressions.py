@@ -12,7 +12,7 @@ from revlite.graph.vectors import HOLE, PICKED, gather, is_gathered
 from revlite.language.calls import CallSite, evaluated
 from revlite.language.overloads import Labels, Typed
 from revlite.language.scope import Scope, following, snapshot
-from revlite.language.values import NOTHING, Value, as_node
+from revlite.language.values import NOTHING, Value, as_node, frozen
 from revlite.syntax import ast
 
 if TYPE_CHECKING:
@@ -156,14 +156,14 @@ class Expressions:
                 if not kind or not index.type.dtype:
                     if not any(_receives(each.parameters[0].types, vector) for each in site.overloads) and not kind:
                         raise RevError(f"A {vector.type} has no elements.")
-                    return site.link([_frozen(vector), index], syntax.span) if linked else site.now([vector, index])
+                    return site.link([frozen(vector), index], syntax.span) if linked else site.now([vector, index])
                 if isinstance(vector, Node) and is_gathered(vector) and not (linked and index.random):
                     found: AnyNode = element_at(vector.parents, _whole(index))
                     if found is HOLE:
                         raise RevError(f"'{vector}' has no element {index.value} yet.")
-                    return _frozen(found) if linked else found
-                if linked and (index.random or isinstance(_frozen(vector), Node)):
-                    return _pick(_frozen(vector), index, syntax.span)
+                    return frozen(found) if linked else found
+                if linked and (index.random or isinstance(frozen(vector), Node)):
+                    return _pick(frozen(vector), index, syntax.span)
                 value = element_at(vector.value, index.value if index.type is NATURAL else _whole(index))
                 return Value(value, type_of(value) if kind is ANY or kind is ANY.vector else kind)
             except RevError as error:
@@ -258,13 +258,8 @@ def _name(syntax: ast.Name, linked: bool) -> Expression:
     name = syntax.name
     find = _located(lambda scope: scope.find(name), syntax.span)
     if linked:
-        return lambda scope: _frozen(find(scope))
+        return lambda scope: frozen(find(scope))
     return lambda scope: scope.own.get(name) or find(scope)
-
-
-def _frozen(result: Typed) -> Typed:
-    """A workspace or loop variable is taken by value."""
-    return Value(result.value, result.type) if isinstance(result, Node) and result.by_value else result
 
 
 def _applying(site: CallSite, parts: list[Expression], span: Span, linked: bool) -> Expression:

@@ -49,7 +49,7 @@ class UserFunction(Builtin):
         functions, names = [self], dict[str, None]()
         for function in functions:
             own = {formal.name for formal in function.syntax.formals}
-            for syntax in _walk(function.syntax.body):
+            for syntax in walk(function.syntax.body):
                 if isinstance(syntax, ast.For):
                     own.add(syntax.variable)
                 elif isinstance(syntax, ast.Name) and syntax.name not in own:
@@ -93,10 +93,10 @@ def _parameter(scope: Scope, formal: ast.Formal) -> Parameter:
     return Parameter(formal.name, (named(formal.type) if formal.type else ANY,), default)
 
 
-def _walk(syntax: Any) -> Iterator[ast.Syntax]:
+def walk(syntax: Any) -> Iterator[ast.Syntax]:
     if isinstance(syntax, ast.Syntax):
         yield syntax
         syntax = [getattr(syntax, field.name) for field in dataclasses.fields(syntax)]
     if isinstance(syntax, Sequence) and not isinstance(syntax, str):
         for part in syntax:
-            yield from _walk(part)
+            yield from walk(part)

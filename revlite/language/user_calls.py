@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from revlite.errors import Span
-from revlite.graph.call import Call
 from revlite.graph.node import AnyNode, Changes, Node, Rule
-from revlite.graph.types import ANY, type_of
-from revlite.language.calls import Applied, CallSite, evaluated
+from revlite.graph.routine import Routine
+from revlite.graph.types import ANY, BOOL, REAL, Type, type_of
+from revlite.language.calls import Applied, CallSite, evaluated, lasting
 from revlite.language.functions import UserFunction, local
 from revlite.language.overloads import Match, Typed
-from revlite.language.values import Value, as_node
+from revlite.language.translation import translate
+from revlite.language.values import Value, as_node, frozen
 
 
 class UserSite(CallSite):
@@ -25,16 +26,11 @@ class UserSite(CallSite):
             return super().link(arguments, span)
         variables = self.workspace.variables
         names = applied.function.outer_names()
-        outer = [
-            as_node(Value(node.value, node.type)) if node.by_value else node
-            for node in map(variables.get, names)
-            if node
-        ]
+        outer = [as_node(frozen(variables[name])) for name in names]
         rule = UserRule(applied, names)
-        node: AnyNode = Node(None, applied.function.returns or ANY, rule, [*map(as_node, arguments), *outer])
+        node: AnyNode = Node(None, ANY, rule, [*map(as_node, arguments), *outer])
         node.span = span
-        if not applied.function.returns:
-            return evaluated(node, by_value=True, promised=rule.infer_type(node))
+        node.type = rule.retype(node)
         return evaluated(node, by_value=False)
 
 
@@ -65,20 +61,32 @@ class UserRule(Rule):
         return dict(zip(self.outer_names, node.parents[len(self.applied.given) :], strict=True))
 
     def evaluate(self, node: AnyNode) -> Any:
+        return node.type.cast(self._result(node).value)
+
+    def _result(self, node: AnyNode) -> Typed:
         workspace = self.applied.site.workspace
         with workspace.lock:
             before = workspace.outer
             workspace.outer = {name: local(name, each, ANY) for name, each in self.outer_nodes(node).items()}
             try:
-                return node.type.cast(self.applied.run(node.parents).value)
+                return self.applied.run(node.parents)
             finally:
                 workspace.outer = before
 
-    def infer_type(self, node: AnyNode) -> Any:
-        return None
+    def retype(self, node: AnyNode) -> Type:
+        """Without a declared type, that of every `return`; or what can be promised from one value."""
+        if self.applied.function.returns:
+            return self.applied.function.returns
+        if routine := self.stage(node, lambda parent: parent.random or bool(parent.name and parent.type.is_a(REAL))):
+            return routine.result.type
+        kind = self._result(node).type
+        return REAL if kind.dtype and kind is not BOOL else lasting(kind)
 
-    def stage(self, node: AnyNode, changes: Changes) -> Call[Any] | None:
-        return None
+    def stage(self, node: AnyNode, changes: Changes) -> Routine | None:
+        given = [parent if changes(parent) else Value(parent.value, parent.type) for parent in node.parents]
+        count = len(self.applied.given)
+        with self.applied.site.workspace.lock:
+            return translate(self.applied.match, given[:count], dict(zip(self.outer_names, given[count:], strict=True)))
 
     def describe(self, parents: Sequence[str]) -> str:
         return super().describe(parents[: len(self.applied.given)])

@@ -29,6 +29,11 @@ def as_node(result: Typed) -> AnyNode:
     return result if isinstance(result, Node) else Node(result.value, result.type)
 
 
+def frozen(result: Typed) -> Typed:
+    """A workspace or loop variable is taken by value."""
+    return Value(result.value, result.type) if isinstance(result, Node) and result.by_value else result
+
+
 def echoed(value: Any, digits: int = 7) -> str:
     """As a bare expression shows it."""
     if isinstance(value, np.ndarray) and value.ndim == 2:
