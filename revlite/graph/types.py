@@ -93,6 +93,8 @@ class _VectorType(Type):
     def _cast(self, value: Any) -> Any:
         if self.item.dtype:
             return np.asarray(value, self.item.dtype)
+        if self.item.cast is _unchanged:
+            return items(value)
         return [self.item.cast(item) for item in items(value)]
 
 
@@ -145,6 +147,7 @@ MATRIX = Type(
 SYMMETRIC_MATRIX = Type(
     "MatrixRealSymmetric", MATRIX, admits=lambda x: np.array_equal(x, np.transpose(x)), element=REAL.vector
 )
+POSITIVE_MATRIX = Type("MatrixRealPos", MATRIX, admits=lambda x: np.min(x) >= 0, element=REAL_POS.vector)
 EMPTY = _VectorType(NULL)  # the type of [], which suits any vector
 DISTRIBUTION = ANY.distribution
 
@@ -194,7 +197,7 @@ def type_of(value: Any) -> Type:
     if isinstance(value, float):
         return PROBABILITY if 0 <= value <= 1 else REAL_POS if value > 1 else REAL
     if isinstance(value, np.ndarray) and value.ndim == 2:
-        return MATRIX
+        return POSITIVE_MATRIX if value.size and value.min() >= 0 else MATRIX
     if isinstance(value, np.ndarray) and value.ndim == 1 and value.size:
         return common(type_of(value.min().item()), type_of(value.max().item())).vector
     if isinstance(value, list | np.ndarray):

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from revlite.errors import RevError
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import NULL, Type, items
 from revlite.language.overloads import Typed
@@ -23,6 +24,12 @@ class Value:
 
 
 NOTHING = Value(None, NULL)
+
+
+def checked_size(size: int) -> int:
+    if size > MOST_ELEMENTS:
+        raise RevError(f"A vector has at most {MOST_ELEMENTS:,} elements, and this one would have {size:,}.")
+    return size
 
 
 def as_node(result: Typed) -> AnyNode:

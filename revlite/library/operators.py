@@ -11,7 +11,7 @@ from revlite.graph.node import Node
 from revlite.graph.types import INTEGER, NATURAL, PROBABILITY, REAL_POS, Type, common
 from revlite.jit import kernel, scalar
 from revlite.language.declare import function, procedure
-from revlite.language.values import MOST_ELEMENTS, printed
+from revlite.language.values import checked_size, printed
 
 
 def _sum_type(a: Type, b: Type) -> Type:
@@ -165,10 +165,7 @@ def opposite(x: Number) -> Bool:
 @function(":", "range", resizes=True, example="1:5; range(3, 1)")
 def whole_range(first: Integer, last: Integer) -> Any:
     """The whole numbers from `first` to `last`, counting down if need be."""
-    if abs(last - first) >= MOST_ELEMENTS:
-        raise RevError(
-            f"A vector has at most {MOST_ELEMENTS:,} elements, and this one would have {abs(last - first) + 1:,}."
-        )
+    checked_size(abs(last - first) + 1)
     return np.arange(first, last + 1) if first <= last else np.arange(first, last - 1, -1)
 
 

@@ -1,0 +1,1 @@
+"""The general built-ins: maths, vectors, strings, matrices, files and tables."""

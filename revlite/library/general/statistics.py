@@ -1,0 +1,191 @@
+"""Summaries of a vector of numbers."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.graph.annotations import Natural, Numbers, Probability, Real, RealPos, RealPositives, Reals, Simplex
+from revlite.graph.call import Call
+from revlite.graph.node import AnyNode, Node
+from revlite.graph.types import NATURAL, PROBABILITY, REAL, Type, common
+from revlite.jit import Matrix, Vector, kernel, scalar
+from revlite.language.declare import function
+
+
+def _element_type(x: Type, *_: Type) -> Type:
+    return x.element if x.element and x.element.dtype else REAL
+
+
+def _total_type(x: Type) -> Type:
+    return common(_element_type(x), NATURAL)
+
+
+def _average_type(x: Type, *_: Type) -> Type:
+    return common(_element_type(x), PROBABILITY)
+
+
+def filled(x: AnyNode) -> AnyNode:
+    if len(x.value) == 0:
+        raise RevError(f"{f'{x.name!r}' if x.name else 'The vector'} is empty, and this needs at least one number.")
+    return x
+
+
+@kernel
+def sum_of(x: Vector) -> float:
+    return float(x.sum())
+
+
+@function("sum", result=_total_type, example="sum([1, 2, 3])")
+def total(x: Node[Numbers]) -> Call[Real]:
+    """The sum of the elements."""
+    return Call(sum_of, x)
+
+
+@kernel
+def _mean(x: Vector) -> float:
+    return sum_of(x) / len(x)
+
+
+@function("mean", result=_average_type, example="mean([1, 2, 6])")
+def mean(x: Node[Numbers]) -> Call[Real]:
+    """The arithmetic mean."""
+    return Call(_mean, filled(x))
+
+
+@kernel
+def _geometric_mean(x: Vector) -> float:
+    return scalar.exp(_mean(np.log(x)))
+
+
+@function("geometricMean", example="geometricMean([1, 10, 100])")
+def geometric_mean(x: Node[RealPositives]) -> Call[RealPos]:
+    """The exponential of the mean logarithm."""
+    return Call(_geometric_mean, filled(x))
+
+
+@kernel
+def _variance(x: Vector) -> float:
+    return scalar.divide(float(x.var()) * len(x), len(x) - 1)
+
+
+@function("var", example="var([1, 2, 6])")
+def variance(x: Node[Numbers]) -> Call[RealPos]:
+    """The sample variance, which divides by n - 1."""
+    return Call(_variance, filled(x))
+
+
+@kernel
+def _deviation(x: Vector) -> float:
+    return scalar.sqrt(_variance(x))
+
+
+@function("stdev", example="stdev([1, 2, 6])")
+def deviation(x: Node[Numbers]) -> Call[RealPos]:
+    """The sample standard deviation: the square root of `var`."""
+    return Call(_deviation, filled(x))
+
+
+@kernel
+def least_of(x: Vector) -> float:
+    return float(x.min())
+
+
+@function("min", result=_element_type, example="min([3, 1, 2])")
+def least(x: Node[Numbers]) -> Call[Real]:
+    """The smallest element."""
+    return Call(least_of, filled(x))
+
+
+@kernel
+def greatest_of(x: Vector) -> float:
+    return float(x.max())
+
+
+@function("max", result=_element_type, example="max([3, 1, 2])")
+def greatest(x: Node[Numbers]) -> Call[Real]:
+    """The largest element."""
+    return Call(greatest_of, filled(x))
+
+
+@kernel
+def _median(x: Vector) -> float:
+    ordered = np.sort(x)
+    return math.nan if math.isnan(ordered[-1]) else float(ordered[(len(x) - 1) // 2] + ordered[len(x) // 2]) / 2
+
+
+@function("median", result=_average_type, example="median([9, 1, 5, 4])")
+def median(x: Node[Numbers]) -> Call[Real]:
+    """The middle element in order of size, or the mean of the middle two."""
+    return Call(_median, filled(x))
+
+
+@kernel
+def _quantile(x: Vector, k: float) -> float:
+    ordered = np.sort(x)
+    return math.nan if math.isnan(ordered[-1]) or not 0 <= k <= 1 else float(ordered[int((len(x) - 1) * k + 0.5)])
+
+
+@function("quantile", result=_average_type, example="quantile([50, 10, 40, 20, 30], 0.75)")
+def quantile(x: Node[Numbers], k: Node[Probability]) -> Call[Real]:
+    """The element that is nearest to the share `k` of the way from the smallest to the largest."""
+    return Call(_quantile, filled(x), k)
+
+
+@kernel
+def _shares_around(values: Vector, x: float, shares: Vector) -> Vector:
+    shares.fill(0)
+    for value in values:
+        shares[0 if value < x else 1 if value == x else 2] += 1
+    for i in range(3):
+        shares[i] /= len(values)
+    return shares
+
+
+@function("posteriorPredictiveProbability", example="posteriorPredictiveProbability([1, 2, 2, 7], 2)")
+def predictive_probability(v: Node[Reals], x: Node[Real]) -> Call[Simplex]:
+    """The shares of the simulated values `v` that are below, equal to and above the observed `x`."""
+    return Call(_shares_around, filled(v), x, np.empty(3))
+
+
+@kernel
+def _distinct_numbers(x: Vector, seen: Vector) -> int:
+    count = 0
+    for value in x:
+        at = 0
+        while at < count and seen[at] != value:
+            at += 1
+        seen[at] = value
+        count += at == count
+    return count
+
+
+@function("fnNumUniqueInVector", example="fnNumUniqueInVector([2, 5, 2])")
+def distinct_numbers(vector: Node[Numbers]) -> Call[Natural]:
+    """The number of different values, such as the categories of a Dirichlet process."""
+    return Call(_distinct_numbers, vector, np.empty(len(vector.value)), heavy=len(vector.value) > 1000)
+
+
+@kernel
+def _distinct_rows(x: Matrix) -> int:
+    count = len(x)
+    for row in range(len(x)):
+        for earlier in range(row):
+            if np.array_equal(x[row], x[earlier]):
+                count -= 1
+                break
+    return count
+
+
+@function("fnNumUniqueInVector", example="fnNumUniqueInVector([simplex(1, 1), simplex(1, 3), simplex(2, 2)])")
+def distinct_simplexes(vector: Node[list[Simplex]]) -> Call[Natural]:
+    """The number of different simplexes."""
+    return Call(_distinct_rows, rectangular(vector))
+
+
+def rectangular(rows: Node[Any]) -> AnyNode:
+    widths = sorted({len(row) for row in filled(rows).value})
+    if len(widths) > 1:
+        raise RevError(f"The rows must have the same length, but have from {widths[0]} to {widths[-1]} elements.")
+    return rows
