@@ -6,7 +6,7 @@ from revlite.jit import Rng, kernel
 from revlite.jit.scalar import divide, lgamma, log, log1p
 
 BACTRIAN_HUMP = 0.95
-BACTRIAN_SPREAD = (1 - BACTRIAN_HUMP**2) ** 0.5
+BACTRIAN_SPREAD: float = (1 - BACTRIAN_HUMP**2) ** 0.5
 
 
 @kernel(inline=True)

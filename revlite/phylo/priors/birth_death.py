@@ -6,8 +6,9 @@ Yule, birth-death, episodic and fossilized birth-death trees are its special cas
 from math import inf, lgamma
 from typing import NamedTuple
 
-from revlite.jit import Matrix, kernel
+from revlite.jit import IntMatrix, Ints, Matrix, kernel
 from revlite.jit.scalar import divide, log
+from revlite.phylo.clades import common_ancestor
 from revlite.phylo.priors.epochs import (
     BIRTH,
     CATCH,
@@ -123,4 +124,20 @@ def ln_diversified(tree: TreeArrays, epochs: Matrix, rho: float, complete: float
     for node in range(n_tips, len(tree.age)):
         youngest = min(youngest, tree.age[node])
     total = complete + unsampled * (ln_birth_mass(epochs, youngest) - ln_birth_mass(epochs, tree.age[-1]))
+    return total if total < inf else -inf
+
+
+@kernel
+def ln_incomplete(
+    tree: TreeArrays, epochs: Matrix, members: IntMatrix, missing: Ints, given: Setting, total: float
+) -> float:
+    """Add to a log density that each clade's `missing` species split off since its crown age, or a lone tip's stem age.
+
+    Each such split is one more node age, integrated over where it may be.
+    """
+    ln_unit = -ln_birth_mass(epochs, tree.age[-1]) if given.condition == TAXA else log(epochs[0, CATCH])
+    for clade in range(len(missing)):
+        node = common_ancestor(tree, members[clade], 1)
+        age = tree.age[node if tree.first_child[node] >= 0 else tree.parent[node]]
+        total += missing[clade] * (ln_birth_mass(epochs, age) + ln_unit)
     return total if total < inf else -inf

@@ -62,7 +62,8 @@ def birth_death_histories(
     def draw() -> History:
         count = len(tips) - 2 + from_origin
         with np.errstate(all="ignore"):
-            ages = births.ages(np.cumprod(rng.random(count) ** (1 / (count + unsampled - np.arange(count)))))
+            quantiles = np.cumprod(rng.random(count) ** (1 / (count + unsampled - np.arange(count))), dtype=np.float64)
+            ages = births.ages(quantiles)
         joins = ages if from_origin else np.append(ages, start)
         return History(tips, spread_joins(rng, joins, np.sort(tips)[1:], start), start)
 

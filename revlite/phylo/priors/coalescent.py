@@ -45,13 +45,18 @@ def demography(shapes: Ints, points: Vector, changes: Vector, pieces: Matrix) ->
 
 
 @kernel
-def interval_ends(tree: TreeArrays, mergers: Ints, order: Ints, ends: Vector) -> Vector:
-    """The ages that close intervals with these numbers of mergers. `order` holds the inner nodes."""
+def interval_ends(tree: TreeArrays, mergers: Vector, order: Ints, ends: Vector) -> Vector:
+    """The ages that close intervals with these numbers of mergers; NaN if they do not add up.
+
+    `order` holds the inner nodes.
+    """
     _sort_by_age(tree, order)
-    passed = 0
+    passed = total = 0
+    for count in mergers:
+        total += int(count)
     for interval in range(len(ends)):
-        passed += mergers[interval]
-        ends[interval] = tree.age[order[passed - 1]] if passed else 0.0
+        passed += int(mergers[interval])
+        ends[interval] = nan if total != len(order) else tree.age[order[passed - 1]] if passed > 0 else 0.0
     return ends
 
 
@@ -137,7 +142,7 @@ def coalescent_history(rng: Rng, tips: Vector, pieces: Matrix, mergers: Sequence
     joins: list[float] = []
     now, row, lineages = 0.0, 0, 0
     while arrivals or lineages > 1:
-        row = rows[len(joins)] if rows else row
+        row = rows[min(len(joins), len(rows) - 1)] if rows else row
         arrival = arrivals[-1] if arrivals else inf
         wait = _wait(pieces, row, now, rng.exponential(2 / (lineages * (lineages - 1)))) if lineages > 1 else inf
         if not wait >= 0 or wait == arrival == changes[row] == inf:

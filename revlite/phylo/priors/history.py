@@ -134,9 +134,3 @@ def _pin_ages(rng: Rng, tree: Tree, rules: Sequence[Rule], limit: float) -> Tree
         if node not in pinned and not floor[node] < ages[node] <= ceiling:
             ages[node] = floor[node] + (ceiling - floor[node]) * rng.random() ** (1 / (len(below[node]) - 1))
     return tree.with_ages(ages)
-
-
-def room_above(taxa: Sequence[Taxon], start: float) -> float:
-    """The age from which to draw: `start`, unless a taxon is older. Such a tree has density 0 until `start` changes."""
-    oldest = max(taxon.min_age for taxon in taxa)
-    return start if oldest < start < np.inf else 1.1 * oldest or 1.0

@@ -45,15 +45,17 @@ def draw_tip_ages(rng: Rng, taxa: Sequence[Taxon], limit: float) -> Vector:
     return np.where(youngest > 0, youngest + rng.random(len(taxa)) * (np.minimum(oldest, limit) - youngest), 0.0)
 
 
-def as_living(taxa: Sequence[Taxon], root_age: float) -> tuple[Taxon, ...]:
-    """The taxa, all at age 0. A fossil among them is an error."""
+def as_living(taxa: Sequence[Taxon]) -> tuple[Taxon, ...]:
+    return tuple(replace(taxon, min_age=0.0, max_age=0.0, extinct=False) if taxon.max_age else taxon for taxon in taxa)
+
+
+def refuse_fossils(taxa: Sequence[Taxon], root_age: float) -> None:
     for taxon in taxa:
         if taxon.min_age > LIVING_SHARE * root_age:
             raise RevError(
                 f"The taxon '{taxon}' has age {taxon.min_age:g}, but this prior is for living taxa on an ultrametric "
                 "tree. dnFBDP, dnBDSTP and the coalescents take dated tips."
             )
-    return tuple(replace(taxon, min_age=0.0, max_age=0.0, extinct=False) for taxon in taxa)
 
 
 def fit_tips(tree: Tree, tolerance: float) -> Tree:

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from revlite.jit import Matrix, Rng, kernel
+from revlite.jit import Rng, Vector, kernel
 from revlite.jit.scalar import divide, exp, log
 from revlite.maths.steps import bactrian, beta_step, between, reflect, window
 from revlite.phylo.proposals.surgery import (
@@ -40,10 +40,10 @@ def scale_node(rng: Rng, tree: TreeArrays, width: float) -> float:
 
 
 @kernel
-def shift_age_and_rates(rng: Rng, tree: TreeArrays, rates: Matrix, concentration: float) -> float:
-    """Slide a node, and change each row of branch rates so that its three branches keep their rate times time.
+def shift_age_and_rates(rng: Rng, tree: TreeArrays, rates: Vector, concentration: float) -> float:
+    """Slide a node, and change the rates of its three branches so that they keep their rate times time.
 
-    The Jacobian is triangular: each rate adds the factor that it changes by.
+    `rates` holds one or more vectors of branch rates in turn. The Jacobian is triangular: each rate adds the factor that it changes by.
     """
     node = pick_free(rng, tree)
     if node < 0:
@@ -54,13 +54,13 @@ def shift_age_and_rates(rng: Rng, tree: TreeArrays, rates: Matrix, concentration
     ln_ratio = _beta_slide(rng, tree, node, concentration, 1.0)
     if not ln_ratio > -inf:
         return -inf
-    jacobian = 1.0
+    branches, jacobian = root_of(tree), 1.0
     for branch, old_length in ((node, above), (left, below_left), (right, below_right)):
         factor = old_length / tree.length[branch]
         jacobian *= factor
-        for row in range(len(rates)):
-            rates[row, branch] *= factor
-    return ln_ratio + len(rates) * log(jacobian)
+        for place in range(branch, len(rates), branches):
+            rates[place] *= factor
+    return ln_ratio + len(rates) // branches * log(jacobian)
 
 
 @kernel
@@ -108,6 +108,15 @@ def redraw_subtree(rng: Rng, tree: TreeArrays, top: int, old_limit: float) -> fl
     if count < 0 or not tree.length[top] > 0:
         return -inf
     return (count - 1) * log(factor) + log(divide(limit - low, old_limit - low))
+
+
+@kernel
+def scale_tree(rng: Rng, tree: TreeArrays, root_age: Vector, with_root: bool, width: float) -> float:
+    """`root_age` is empty, or holds a variable that is scaled along."""
+    ln_factor = window(rng, width)
+    for place in range(len(root_age)):
+        root_age[place] *= exp(ln_factor)
+    return len(root_age) * ln_factor + scale_ages(tree, exp(ln_factor), with_root)
 
 
 @kernel

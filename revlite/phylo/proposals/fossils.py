@@ -39,15 +39,15 @@ def collapse_or_expand(rng: Rng, tree: TreeArrays, tips: Ints, origin: float) ->
 
 
 @kernel
-def slide_fossil(rng: Rng, tree: TreeArrays, fossils: Fossils, origin: float, width: float) -> float:
+def slide_fossil(rng: Rng, tree: TreeArrays, fossils: Fossils, least: float, most: float, origin: float, width: float) -> float:
     """Slide a fossil within a window, reflected at its range and its neighbours. An infinite window covers all that."""
     if len(fossils.tips) == 0:
         return -inf
     chosen = pick(rng, len(fossils.tips))
     fossil = fossils.tips[chosen]
     joint, ancestor = tree.parent[fossil], is_sampled_ancestor(tree, fossil)
-    low = max(fossils.youngest[chosen], tree.age[sibling_of(tree, fossil)] if ancestor else 0.0)
-    high = min(fossils.oldest[chosen], _limit_above(tree, joint, origin) if ancestor else tree.age[joint])
+    low = max(least, fossils.youngest[chosen], tree.age[sibling_of(tree, fossil)] if ancestor else 0.0)
+    high = min(most, fossils.oldest[chosen], _limit_above(tree, joint, origin) if ancestor else tree.age[joint])
     if not low <= tree.age[fossil] <= high:
         return -inf
     age = between(rng, low, high) if width == inf else reflect(tree.age[fossil] + window(rng, width), low, high)

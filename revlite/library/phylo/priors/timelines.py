@@ -1,0 +1,85 @@
+"""Pairs a birth-death prior's rates with the ages at which they change."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.graph.annotations import Probabilities, Probability, RealPos, RealPositives
+from revlite.graph.call import Call, value_of
+from revlite.graph.node import AnyNode, Node
+from revlite.graph.vectors import leaves
+from revlite.jit import Matrix, Vector, kernel
+from revlite.phylo.priors.epochs import COLUMNS, tabulate
+
+Rates: TypeAlias = Node[RealPos] | Node[RealPositives]
+Chances: TypeAlias = Node[Probability] | Node[Probabilities]
+Times: TypeAlias = Node[RealPos] | Node[RealPositives] | None
+NONE = np.zeros(0)
+
+
+class Schedule(NamedTuple):
+    """Operands for values and their times, the youngest first."""
+
+    values: Any
+    times: Any = NONE
+    source: AnyNode | None = None  # the timeline as it was given
+
+
+NEVER, NO_EVENTS = Schedule(0.0), Schedule(NONE)
+
+
+def piecewise(label: str, values: Any, own: AnyNode | None = None, shared: AnyNode | None = None) -> Schedule:
+    """One value holds throughout; several change at the ages of their `own` timeline, or else the `shared` one."""
+    count = _size(values)
+    return _paired(label, values, own or (shared if count != 1 else None), count - 1)
+
+
+def events(label: str, values: AnyNode | None, times: AnyNode | None) -> Schedule:
+    return _paired(label, values, times, _size(values)) if values else NO_EVENTS
+
+
+def _paired(label: str, values: Any, times: AnyNode | None, needed: int) -> Schedule:
+    """A timeline that descends lists the oldest value first."""
+    if needed != (given := _size(times) if times else 0):
+        raise RevError(f"'{label}' has {_size(values)} values, so its timeline needs {needed} ages, not {given}.")
+    if not times:
+        return Schedule(values)
+    steps = np.diff(np.atleast_1d(times.value))
+    if np.all(steps >= 0) or any(leaf.is_stochastic for leaf in leaves(times)):
+        return Schedule(values, times, times)
+    if np.all(steps < 0):
+        return Schedule(_reversed(values), _reversed(times), times)
+    if not times.random:
+        raise RevError(f"The ages in the timeline of '{label}' are not in order.")
+    return Schedule(values, times, times)
+
+
+def epoch_table(
+    birth: Schedule,
+    death: Schedule,
+    sampling: Schedule = NEVER,
+    removal: Schedule = NEVER,
+    kill: Schedule = NO_EVENTS,
+    catch: Schedule = NEVER,
+    catch_removal: Schedule = NO_EVENTS,
+) -> Call[Matrix]:
+    schedules = (birth, death, sampling, removal, kill, catch)
+    rows = 1 + sum(_size(source) for source in {schedule.source for schedule in schedules} if source)
+    *others, catch_times = (operand for schedule in schedules for operand in schedule[:2])
+    return Call(tabulate, *others, catch_removal.values, catch_times, np.zeros((rows, COLUMNS)))
+
+
+def _size(operand: Any) -> int:
+    return int(np.size(value_of(operand)))
+
+
+def _reversed(vector: AnyNode) -> Call[Vector]:
+    return Call(_reverse, vector, np.zeros(_size(vector)))
+
+
+@kernel
+def _reverse(vector: Vector, backwards: Vector) -> Vector:
+    for place in range(len(vector)):
+        backwards[place] = vector[len(vector) - 1 - place]
+    return backwards

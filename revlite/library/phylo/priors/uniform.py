@@ -1,0 +1,163 @@
+"""Flat priors on trees, and constraints on any tree prior."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import lgamma
+from typing import Any
+
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.graph.annotations import Bool, Natural, RealPos
+from revlite.graph.call import Call
+from revlite.graph.law import Law
+from revlite.graph.node import AnyNode, Node
+from revlite.jit import Rng, Vector, kernel
+from revlite.language.declare import distribution
+from revlite.library.phylo.priors.laws import Moves, TimeTreeLaw, TreeLaw
+from revlite.library.phylo.types import BRANCH_LENGTH_TREE
+from revlite.phylo.editing import unroot
+from revlite.phylo.priors.constraints import Constraints
+from revlite.phylo.priors.history import History
+from revlite.phylo.priors.tips import TipAges
+from revlite.phylo.priors.uniform import draw_topology, ln_count_topologies, ln_uniform_time_tree, uniform_history
+from revlite.phylo.taxa import Clade, Taxon
+from revlite.phylo.tree import Tree, TreeArrays
+from revlite.language.signature import Also
+from typing import Annotated
+
+TAXA = 'taxa = [taxon("A"), taxon("B"), taxon("C"), taxon("D")]\n'  # the start of many examples
+
+
+class UniformTimeTree(TimeTreeLaw):
+    def ln_density(self, x: Any, tips: TipAges) -> Call[float]:
+        return Call(ln_uniform_time_tree, x, tips, self.root_age, lgamma(len(self.taxa) - 1))
+
+    def histories(self, rng: Rng, start: float) -> Callable[[], History]:
+        return lambda: uniform_history(rng, len(self.taxa), start)
+
+
+@distribution("dnUniformTimeTree", example=TAXA + "tree ~ dnUniformTimeTree(10, taxa); tree")
+def uniform_time_tree(rootAge: Node[RealPos], taxa: list[Taxon]) -> Law[Tree]:
+    """A tree of living taxa whose inner nodes have uniform ages below the root. All rankings are equally likely."""
+    return UniformTimeTree(taxa=taxa, root_age=rootAge, living=True)
+
+
+@dataclass(kw_only=True, eq=False)
+class UniformTopology(TreeLaw):
+    type = BRANCH_LENGTH_TREE
+    lengths: Law[float] | None = None
+
+    def unconstrained(self, x: Any) -> Call[float]:
+        ln_chance = -ln_count_topologies(len(self.taxa), self.rooted)
+        if not self.lengths:
+            return Call(_flat, ln_chance)
+        lengths: Call[Vector] = Call(_branch_lengths, x, np.zeros(2 * len(self.taxa) - 3 + self.rooted))
+        return Call(_plus_all, ln_chance, self.lengths.density(lengths))
+
+    def simulate(self, rng: Rng) -> Tree:
+        rules, with_outgroup = self.constraints.rules(self.taxa), self.constraints.outgroup is not None
+        tree = draw_topology(rng, self.taxa, rules, self.rooted, with_outgroup)
+        if not self.lengths:
+            return tree
+        return tree.with_lengths([*(self.lengths.draw(rng) for _ in range(tree.root)), 0.0])
+
+    def labelled(self, tree: Tree) -> Tree:
+        if self.lengths and not tree.has_lengths:
+            raise RevError("The tree has no branch lengths, which this distribution needs.")
+        tree = tree.with_lengths(tree.arrays.length) if tree.clock else tree
+        return super().labelled(tree if self.rooted or len(tree.children(tree.root)) > 2 else unroot(tree))
+
+    def automatic_moves(self, x: AnyNode) -> Moves:
+        size, rearranges = len(self.taxa), len(self.taxa) + self.rooted > 3
+        weights = {
+            "mvNNI": rearranges * size / 2,
+            "mvSPR": rearranges * max(1, size / 5),
+            "mvBranchLengthScale": 2 * size - 3 if self.lengths else 0,
+        }
+        return [(name, {"tree": x, "weight": float(weight)}) for name, weight in weights.items() if weight]
+
+
+@kernel
+def _flat(ln_chance: float) -> float:
+    return ln_chance
+
+
+@kernel
+def _branch_lengths(tree: TreeArrays, lengths: Vector) -> Vector:
+    for branch in range(len(lengths)):
+        lengths[branch] = tree.length[branch]
+    return lengths
+
+
+@kernel
+def _plus_all(total: float, terms: Vector) -> float:
+    for term in terms:
+        total += term
+    return total
+
+
+def _constraints(taxa: list[Taxon], outgroup: Clade | None, clades: list[Clade] | None) -> Constraints:
+    if outgroup and (outgroup.negative or outgroup.options or not 0 < len(outgroup.taxa) < len(taxa) - 1):
+        raise RevError(f"The outgroup {outgroup} must be a plain clade that leaves at least two other taxa.")
+    return Constraints(tuple(clades or ()), outgroup=outgroup)
+
+
+@distribution("dnUniformTopology", example=TAXA + 'topology ~ dnUniformTopology(taxa, outgroup=clade("D")); topology')
+def uniform_topology(
+    taxa: Annotated[list[Taxon], Also("names")],
+    outgroup: Clade | None = None,
+    constraints: list[Clade] | None = None,
+    rooted: Bool = False,
+) -> Law[Tree]:
+    """Every binary topology is equally likely. `treeAssembly` adds branch lengths.
+
+    The `outgroup` hangs from the root. Trees that break it or the `constraints` have density 0, and the density of the
+    others is not raised to make up for that.
+    """
+    return UniformTopology(taxa=taxa, rooted=rooted, constraints=_constraints(taxa, outgroup, constraints))
+
+
+@distribution(
+    "dnUniformTopologyBranchLength",
+    example=TAXA + "tree ~ dnUniformTopologyBranchLength(taxa, branchLengthDistribution=dnExponential(10)); tree",
+)
+def uniform_topology_branch_length(
+    taxa: list[Taxon], outgroup: Clade | None = None, *, branchLengthDistribution: Law[RealPos]
+) -> Law[Tree]:
+    """An unrooted tree: every topology is equally likely, and the branch lengths are independent draws."""
+    constraints = _constraints(taxa, outgroup, None)
+    return UniformTopology(taxa=taxa, rooted=False, constraints=constraints, lengths=branchLengthDistribution)
+
+
+@distribution(
+    "dnConstrainedTopology",
+    example=TAXA + 'tree ~ dnConstrainedTopology(dnBDP(lambda=1, rootAge=3, taxa=taxa), [clade("A", "B")]); tree',
+)
+def constrained_topology(
+    treeDistribution: Law[Tree],
+    constraints: Clade | list[Clade] | None = None,
+    initialTree: Tree | None = None,
+    ageCheckPrecision: Natural | None = None,
+    backbone: Tree | list[Tree] | None = None,
+    inverse: Bool = False,
+) -> Law[Tree]:
+    """Keeps only the trees that have the clades in `constraints`, at their old density.
+
+    A `backbone` is a tree on some of the taxa. Its clades must hold among those, while the other taxa may go anywhere.
+    A fossil in `initialTree` must be within its range to `ageCheckPrecision` decimals.
+    """
+    law = treeDistribution
+    if not isinstance(law, TreeLaw):
+        raise RevError("dnConstrainedTopology takes a uniform, birth-death or coalescent distribution of trees.")
+    if inverse:
+        raise RevError("inverse=TRUE is not supported. Forbid clades with clade(..., negative=TRUE).")
+    added = Constraints(_as_tuple(constraints), _as_tuple(backbone))
+    law = replace(law, constraints=law.constraints + added, initial=initialTree or law.initial)
+    if ageCheckPrecision is not None and isinstance(law, TimeTreeLaw):
+        law.age_digits = ageCheckPrecision
+    return law
+
+
+def _as_tuple(given: Any) -> tuple[Any, ...]:
+    return () if given is None else tuple(given) if isinstance(given, list) else (given,)
