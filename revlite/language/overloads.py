@@ -141,6 +141,10 @@ class _Matcher:
     def _fit(self, argument: Typed, parameter: Parameter, narrow: bool) -> tuple[int, Type | None] | None:
         if argument.type is NULL and parameter.default is None:
             return 0, None
+        if parameter.takes == "stochastic" and not parameter.is_required:  # so that a constant passes it by
+            self.read_values = True
+            if not argument.random:
+                return None
         types = parameter.types + tuple(kind.vector for kind in parameter.types if self.builtin.elementwise)
         costs = [(each, kind) for kind in types if (each := cost(argument.type, kind)) is not None]
         if costs:
@@ -162,7 +166,8 @@ def _may_narrow(given: Type, wanted: Type) -> bool:
 
 def _is_meant(given: Type, parameter: Parameter) -> bool:
     wanted = parameter.types[0]
-    return given.dtype is not None and (wanted.is_a(REAL) or (wanted.is_a(INTEGER) and given.is_a(INTEGER)))
+    is_number = wanted.is_a(REAL) or (wanted.is_a(INTEGER) and given.is_a(INTEGER))
+    return given.dtype is not None and is_number and parameter.takes != "stochastic"
 
 
 def _a(name: str) -> str:

@@ -15,3 +15,9 @@ TRACE = (
     'trees <- readTrees(text="((a:1,b:1):2,c:3); ((a:2,b:2):2,c:4); ((a:1,c:1):1,b:2);")\n'
     "trace = treeTrace(trees, burnin=0)\n"
 )
+TAXA = 'taxa = [taxon("A"), taxon("B"), taxon("C"), taxon("D")]\n'
+FOSSIL_TAXA = TAXA + "taxa[4].setMaxAge(3); taxa[4].setMinAge(2)\n"
+UNROOTED = TAXA + "tree ~ dnUniformTopologyBranchLength(taxa, branchLengthDistribution=dnExponential(10))\n"
+DATED = TAXA + "tree ~ dnCoalescent(theta=1, taxa=taxa)\n"
+RELAXED = DATED + "for (i in 1:6) rates[i] ~ dnExponential(1)\n"
+WITH_FOSSILS = FOSSIL_TAXA + "tree ~ dnFBDP(originAge=5, lambda=1, mu=0.5, psi=0.2, rho=1, taxa=taxa)\n"

@@ -39,7 +39,9 @@ def collapse_or_expand(rng: Rng, tree: TreeArrays, tips: Ints, origin: float) ->
 
 
 @kernel
-def slide_fossil(rng: Rng, tree: TreeArrays, fossils: Fossils, least: float, most: float, origin: float, width: float) -> float:
+def slide_fossil(
+    rng: Rng, tree: TreeArrays, fossils: Fossils, least: float, most: float, origin: float, width: float
+) -> float:
     """Slide a fossil within a window, reflected at its range and its neighbours. An infinite window covers all that."""
     if len(fossils.tips) == 0:
         return -inf

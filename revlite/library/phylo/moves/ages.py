@@ -12,12 +12,10 @@ from revlite.inference.deferred import Move
 from revlite.language.declare import update
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import Added, move
-from revlite.library.phylo.moves.topology import DATED
+from revlite.library.phylo.examples import DATED, RELAXED
 from revlite.library.phylo.priors.laws import root_is_free
 from revlite.library.phylo.types import TimeTree
 from revlite.phylo.proposals import ages
-
-RELAXED = DATED + "for (i in 1:6) rates[i] ~ dnExponential(1)\n"
 
 
 @move("mvNodeTimeSlideUniform", example=DATED + "moves = [mvNodeTimeSlideUniform(tree, weight=4)]")
@@ -79,7 +77,7 @@ def root_time_scale_bactrian(tree: Stochastic[TimeTree]) -> Call[float]:
 
 @move("mvRateAgeBetaShift", "mvNodeRateTimeSlideBeta", example=RELAXED + "moves = [mvRateAgeBetaShift(tree, rates)]")
 def rate_age_beta_shift(tree: Stochastic[TimeTree], rates: Node[RealPositives], delta: RealPos = 1.0) -> Call[float]:
-    """Slides a node as `mvNodeTimeSlideBeta` does, and changes the rates of its three branches to keep their lengths."""
+    """Slides a node as `mvNodeTimeSlideBeta` does, and changes its three branches' rates to keep rate times time."""
     return _shift(tree, [rates], _concentration(delta, "delta"))
 
 

@@ -11,14 +11,13 @@ from revlite.graph.call import RNG, Call
 from revlite.graph.node import AnyNode, Node
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
-from revlite.library.phylo.priors.birth_death import FOSSILS
+from revlite.library.phylo.examples import WITH_FOSSILS
 from revlite.library.phylo.types import TimeTree
 from revlite.phylo.editing import fossils_of
 from revlite.phylo.priors.tips import tip_ages
 from revlite.phylo.proposals.fossils import Fossils, collapse_or_expand, slide_fossil
 from revlite.phylo.taxa import Taxon
 
-WITH_FOSSILS = FOSSILS + "tree ~ dnFBDP(originAge=5, lambda=1, mu=0.5, psi=0.2, rho=1, taxa=taxa)\n"
 Age = Node[RealPos] | None
 
 
@@ -52,7 +51,11 @@ def fossil_time_slide_uniform(
 
 @move("mvFossilTipTimeUniform", example=WITH_FOSSILS + 'moves = [mvFossilTipTimeUniform(tree, tip="D")]')
 def fossil_tip_time_uniform(
-    tree: Stochastic[TimeTree], origin: Age = None, max_: Age = None, min_: Age = None, tip: String | Taxon | None = None
+    tree: Stochastic[TimeTree],
+    origin: Age = None,
+    max_: Age = None,
+    min_: Age = None,
+    tip: String | Taxon | None = None,
 ) -> Call[float]:
     """Draws the age of the fossil `tip`, or of any, uniformly within its range, `min`, `max` and its neighbours."""
     return _slide(tree, origin, max_, min_, tip, inf)

@@ -12,15 +12,12 @@ from revlite.jit import Ints, Rng, Vector, kernel
 from revlite.jit.scalar import exp
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
-from revlite.library.phylo.priors.uniform import TAXA
+from revlite.library.phylo.examples import DATED, UNROOTED
 from revlite.library.phylo.types import BranchLengthTree, TimeTree
 from revlite.phylo.proposals import dated, unrooted
 from revlite.phylo.proposals.dated import list_places, move_to
 from revlite.phylo.proposals.surgery import pick_grandchild
 from revlite.phylo.tree import TreeArrays
-
-UNROOTED = TAXA + "tree ~ dnUniformTopologyBranchLength(taxa, branchLengthDistribution=dnExponential(10))\n"
-DATED = TAXA + "tree ~ dnCoalescent(theta=1, taxa=taxa)\n"
 
 
 @move("mvNNI", example=UNROOTED + "moves = [mvNNI(tree, weight=2)]")

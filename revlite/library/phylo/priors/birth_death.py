@@ -14,9 +14,9 @@ from revlite.graph.node import AnyNode, Node
 from revlite.jit import Matrix, Rng
 from revlite.language.declare import distribution
 from revlite.language.signature import Also
+from revlite.library.phylo.examples import FOSSIL_TAXA, TAXA
 from revlite.library.phylo.priors.laws import TimeTreeLaw
 from revlite.library.phylo.priors.timelines import Chances, Rates, Times, epoch_table, events, piecewise
-from revlite.library.phylo.priors.uniform import TAXA
 from revlite.library.phylo.types import TimeTree
 from revlite.phylo.clades import members_of
 from revlite.phylo.priors.birth_death import count_unsampled, ln_birth_death, ln_diversified, ln_incomplete, setting
@@ -28,7 +28,6 @@ from revlite.phylo.tree import Tree
 
 Strategy: TypeAlias = Literal["uniform", "diversified"]
 Condition: TypeAlias = Literal["time", "survival", "nTaxa"]
-FOSSILS = TAXA + 'taxa[4].setMaxAge(3); taxa[4].setMinAge(2)\n'
 
 
 @dataclass(kw_only=True, eq=False)
@@ -128,7 +127,7 @@ def episodic_birth_death(
     "dnFossilizedBirthDeathProcess",
     "dnBDSTP",
     "dnBirthDeathSamplingTreatment",
-    example=FOSSILS + "tree ~ dnFBDP(originAge=5, lambda=1, mu=0.5, psi=0.2, rho=1, taxa=taxa); tree",
+    example=FOSSIL_TAXA + "tree ~ dnFBDP(originAge=5, lambda=1, mu=0.5, psi=0.2, rho=1, taxa=taxa); tree",
 )
 def fossilized_birth_death(
     *,
@@ -153,12 +152,13 @@ def fossilized_birth_death(
     rTimeline: Times = None,
     originAge: Annotated[Node[RealPos] | None, Also("origin")] = None,
 ) -> Law[Tree]:
-    """Lineages split at rate `lambda`, die at rate `mu` and leave fossils at rate `phi`; `Phi` of the living are sampled.
+    """Lineages split at rate `lambda`, die at rate `mu` and leave fossils at rate `phi`.
 
-    The process starts from two lineages at `rootAge`, or from one at `originAge`. A sampled lineage is removed with
-    chance `r`, and may otherwise be an ancestor of later samples. A vector of rates changes at the ages in its own
-    timeline, or else in `timeline`, with the youngest rate first. At such ages a mass extinction may kill the share
-    `Mu`, and further elements of `Phi` are shares that are sampled, and then removed with chance `R`.
+    The process starts from two lineages at `rootAge`, or from one at `originAge`, and a share `Phi` of the living is
+    sampled. A lineage that leaves a fossil is removed with chance `r`, and may otherwise be an ancestor of later
+    samples. A vector of rates changes at the ages in its own timeline, or else in `timeline`, with the youngest rate
+    first. At such ages a mass extinction may kill the share `Mu`, and further elements of `Phi` are shares that are
+    sampled, and then removed with chance `R`.
     The density is conditioned on the start alone ("time"), on a living sample ("survival") or on any ("sampling").
     """
     if (rootAge is None) == (originAge is None):

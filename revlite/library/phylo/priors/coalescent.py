@@ -16,9 +16,9 @@ from revlite.graph.types import Type
 from revlite.jit import Matrix, Rng, Vector, kernel
 from revlite.language.declare import distribution, function, method
 from revlite.language.signature import Stochastic
+from revlite.library.phylo.examples import TAXA
 from revlite.library.phylo.priors.laws import TimeTreeLaw
 from revlite.library.phylo.priors.timelines import NONE
-from revlite.library.phylo.priors.uniform import TAXA
 from revlite.library.phylo.types import TimeTree
 from revlite.phylo.priors.coalescent import (
     COLUMNS,
@@ -126,7 +126,7 @@ def coalescent_skyline(
 
 @method(
     "getIntervalAges",
-    example=TAXA + "tree ~ dnCoalescentSkyline([10, 50], events_per_interval=[2, 1], taxa=taxa); tree.getIntervalAges()",
+    example=TAXA + "tree ~ dnCoalescentSkyline([10, 50], taxa=taxa); tree.getIntervalAges()",
 )
 def interval_ages(tree: Stochastic[TimeTree]) -> Call[RealPositives]:
     """The ages at which the population size of a coalescent tree changes."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import lgamma
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from revlite.graph.law import Law
 from revlite.graph.node import AnyNode, Node
 from revlite.jit import Rng, Vector, kernel
 from revlite.language.declare import distribution
+from revlite.language.signature import Also
+from revlite.library.phylo.examples import TAXA
 from revlite.library.phylo.priors.laws import Moves, TimeTreeLaw, TreeLaw
 from revlite.library.phylo.types import BRANCH_LENGTH_TREE
 from revlite.phylo.editing import unroot
@@ -23,10 +25,6 @@ from revlite.phylo.priors.tips import TipAges
 from revlite.phylo.priors.uniform import draw_topology, ln_count_topologies, ln_uniform_time_tree, uniform_history
 from revlite.phylo.taxa import Clade, Taxon
 from revlite.phylo.tree import Tree, TreeArrays
-from revlite.language.signature import Also
-from typing import Annotated
-
-TAXA = 'taxa = [taxon("A"), taxon("B"), taxon("C"), taxon("D")]\n'  # the start of many examples
 
 
 class UniformTimeTree(TimeTreeLaw):
