@@ -16,7 +16,7 @@ TRACE = (
     "trace = treeTrace(trees, burnin=0)\n"
 )
 TAXA = 'taxa = [taxon("A"), taxon("B"), taxon("C"), taxon("D")]\n'
-FOSSIL_TAXA = TAXA + "taxa[4].setMaxAge(3); taxa[4].setMinAge(2)\n"
+FOSSIL_TAXA = 'taxa = [taxon("A"), taxon("B"), taxon("C"), taxon("D", min=2, max=3)]\n'
 UNROOTED = TAXA + "tree ~ dnUniformTopologyBranchLength(taxa, branchLengthDistribution=dnExponential(10))\n"
 DATED = TAXA + "tree ~ dnCoalescent(theta=1, taxa=taxa)\n"
 RELAXED = DATED + "for (i in 1:6) rates[i] ~ dnExponential(1)\n"

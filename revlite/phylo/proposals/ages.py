@@ -43,7 +43,8 @@ def scale_node(rng: Rng, tree: TreeArrays, width: float) -> float:
 def shift_age_and_rates(rng: Rng, tree: TreeArrays, rates: Vector, concentration: float) -> float:
     """Slide a node, and change the rates of its three branches so that they keep their rate times time.
 
-    `rates` holds one or more vectors of branch rates in turn. The Jacobian is triangular: each rate adds the factor that it changes by.
+    `rates` holds one or more vectors of branch rates in turn.
+    The Jacobian is triangular: each rate adds the factor that it changes by.
     """
     node = pick_free(rng, tree)
     if node < 0:

@@ -8,10 +8,10 @@ from revlite.graph.annotations import RealPos, RealPositives
 from revlite.graph.call import RNG, Call
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.vectors import leaves
-from revlite.inference.deferred import Move
+from revlite.inference.deferred import Added, Move
 from revlite.language.declare import update
 from revlite.language.signature import Stochastic
-from revlite.library.moves.declare import Added, move
+from revlite.library.moves.declare import move
 from revlite.library.phylo.examples import DATED, RELAXED
 from revlite.library.phylo.priors.laws import root_is_free
 from revlite.library.phylo.types import TimeTree
