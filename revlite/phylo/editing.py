@@ -101,7 +101,7 @@ def reroot(tree: Tree, outgroup: Clade, bifurcating: bool = False) -> Tree:
         draft.length[node] /= 2
         draft.parent[node] = draft.add_node(draft.parent[node], draft.length[node])
     outgroup_is_below = count_tips(tree.arrays, node, members_of(tree, outgroup), 1) > 0
-    draft.turn_towards(draft.parent[node] if bifurcating or outgroup_is_below else node)
+    draft.turn_towards(draft.parent[node] if bifurcating or outgroup_is_below or node < tree.n_tips else node)
     return draft.finish(rooted=bifurcating, clock=False)
 
 

@@ -6,10 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.files import read_text
+from revlite.files import reading
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.alphabet import Alphabet
-from revlite.phylo.formats.cells import UNKNOWN, Row, Spelling, check_rows, code_of_cell, meanings_of, unknown_symbol
+from revlite.phylo.formats.cells import (
+    UNDECODED,
+    UNKNOWN,
+    Row,
+    Spelling,
+    check_rows,
+    code_of_cell,
+    meanings_of,
+    unknown_symbol,
+)
 from revlite.phylo.formats.nexus import read_nexus_alignments
 from revlite.phylo.formats.sequences import PHYLIP_HEADER, read_fasta, read_phylip
 from revlite.phylo.formats.statements import NEXUS_START
@@ -24,7 +33,8 @@ def read_alignments(path: Path) -> list[Alignment]:
     """The matrices of a NEXUS, FASTA or PHYLIP file. The content tells the format, not the name."""
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise RevError(f"'{path}' is larger than {MAX_BYTES >> 30} GB, the limit for an alignment.")
-    text = read_text(path)
+    with reading(path, errors="replace") as stream:  # old files have comments in old encodings
+        text = stream.read()
     lines = [line + "\n" for line in text.split("\n")]
     first = next((line.strip() for line in lines if line.strip()), "")
     if first.startswith((">", ";")):
@@ -34,6 +44,7 @@ def read_alignments(path: Path) -> list[Alignment]:
     if NEXUS_START.search(text):
         return read_nexus_alignments(str(path), lines)
     found = f"starts with '{first[:30]}'" if first else "is empty"
+    found = "is not UTF-8 text" if UNDECODED in first or "\0" in first else found
     raise RevError(
         f"'{path}' {found}, but an alignment starts with #NEXUS, with '>' (FASTA) or with two numbers (PHYLIP). "
         "For a table, use readDelimitedCharacterData."

@@ -16,6 +16,7 @@ from revlite.phylo.taxa import Taxon
 
 _SET_OR_QUOTED = re.compile(rf"{QUOTED_WORD}|[({{][^(){{}}\n]*+[)}}]")
 _FIRST_STAND_IN = 0xF0000  # a plane of Unicode that is set aside for private use
+UNDECODED = "\ufffd"
 UNKNOWN, _MATCH = 0xFFFF, 0xFFFE
 _SYNONYMS = {"DNA": {"U": "T", "X": "N"}, "RNA": {"T": "U", "X": "N"}, "Protein": {"*": "?", "U": "X", "O": "X"}}
 
@@ -82,6 +83,8 @@ def check_rows(file: str, rows: Sequence[Row], size: int | None = None) -> None:
     for row in rows:
         if not row.name:
             raise error_at(file, row.line, "The row has no taxon name.")
+        if UNDECODED in row.name:
+            raise error_at(file, row.line, f"The name '{row.name}' is garbled. Save the file with the UTF-8 encoding.")
         if row.name in lines:
             raise error_at(file, row.line, f"The taxon '{row.name}' already has a row, in line {lines[row.name]}.")
         lines[row.name] = row.line

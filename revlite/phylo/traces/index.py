@@ -36,13 +36,13 @@ class CladeIndex:
         self.size = samples.size
         self._of_taxa = _scrambled(np.arange(1, len(layout.taxa) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15))
         self.keys: Keys = np.empty(samples.parent.shape, dtype=np.uint64)
-        self.values: Matrix = np.empty(samples.parent.shape)
+        self.values: Matrix = np.empty(samples.parent.shape) if clock else samples.length
         self.parent = samples.parent.copy()
         self.is_ancestor = np.zeros(samples.parent.shape, dtype=np.bool_)
         for rows, block in samples.blocks():
             self.keys[rows] = self._either_side(block.sums_below(self._of_taxa))
-            self.values[rows] = block.ages() if clock else block.length
             if clock:
+                self.values[rows] = block.ages()
                 self._mark_ancestors(rows, block)
             if not rooted:
                 self._join_root_branches(rows, block)
@@ -60,6 +60,8 @@ class CladeIndex:
         at_root = ((block.parent == block.parent[:, -1:]) & (block.number >= 0))[:, :-1]
         trees, children = np.nonzero(at_root & (at_root.sum(axis=1, keepdims=True) == 2))
         trees, first, second = trees[::2], children[::2], children[1::2]
+        if trees.size and self.values is self.samples.length:
+            self.values = self.values.copy()
         self.values[rows][trees, first] += self.values[rows][trees, second]
         self.keys[rows][trees, second] = 0
         self.parent[rows][trees, first] = second
@@ -103,9 +105,13 @@ class CladeIndex:
         return inner
 
     @cached_property
-    def clade_counts(self) -> tuple[Keys, Ints]:
+    def clade_counts(self) -> tuple[Keys, NDArray[np.int32]]:
         """The keys of all clades, in order, and how many trees hold each."""
-        return np.unique(np.concatenate([keys for _, keys, _ in self._clades()]), return_counts=True)
+        keys = self.keys[np.concatenate([is_clade for _, _, is_clade in self._clades()])]
+        keys.sort()  # in place: np.unique would need several copies of millions of keys
+        edges = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1], True][: len(keys) + 1]).astype(np.int32)
+        keys = keys[edges[:-1]]
+        return keys, np.diff(edges)
 
     def _clades(self) -> Iterator[tuple[slice, Keys, NDArray[np.bool_]]]:
         for rows in blocks_of(self.keys):

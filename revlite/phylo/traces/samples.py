@@ -1,6 +1,6 @@
 """Many trees on the same taxa, stored as one row each, so that NumPy can work on all of them at once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -33,8 +33,12 @@ class Samples(NamedTuple):
     def size(self) -> int:
         return len(self.parent)
 
+    @property
+    def fields(self) -> tuple[NDArray[Any], ...]:
+        return self
+
     def rows(self, which: slice) -> "Samples":
-        return Samples(*(field[which] for field in self))  # type: ignore[arg-type]
+        return Samples(*(field[which] for field in self.fields))
 
     def compact(self) -> "Samples":
         """The same with the smallest type of integer that will do."""
@@ -66,8 +70,15 @@ def blocks_of(table: NDArray[Any]) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, len(table), step))
 
 
-def join_samples(parts: Sequence[Samples]) -> Samples:
-    return Samples(*map(np.concatenate, zip(*parts, strict=True)))
+def join_samples(parts: Iterable[Samples]) -> Samples:
+    """One or more parts as one. The buffers grow in place, so the samples are never in memory twice."""
+    buffers, size = [bytearray() for _ in Samples._fields], 0
+    for part in parts:
+        size += part.size
+        for buffer, field in zip(buffers, part.fields, strict=True):
+            buffer += field.tobytes()
+    pairs = zip(buffers, part.fields, strict=True)
+    return Samples(*(np.ndarray((size, *field.shape[1:]), field.dtype, buffer) for buffer, field in pairs))
 
 
 def _number(text: str) -> float:
@@ -105,8 +116,8 @@ class Layout:
         places = match_taxa(tree.taxa, "this tree", self.taxa, "the first tree")
         if 1 in np.bincount(tree.arrays.parent[:-1]):
             tree = without_single_children(tree)
-        for field, blank in zip(samples, self.empty(1), strict=True):
-            field[row] = blank[0]  # type: ignore[index]
+        for field, blank in zip(samples.fields, self.empty(1).fields, strict=True):
+            field[row] = blank[0]
         column = np.argsort(tree.postorder())
         column[-1] = samples.parent.shape[1] - 1
         samples.parent[row, column] = column[tree.arrays.parent]

@@ -89,7 +89,7 @@ def _notes(text: Bytes, at: int, names: Words, samples: Samples, row: int, colum
     while text[at] != CLOSE_NOTE:
         start = at = at + 1
         while text[at] != EQUALS:
-            if text[at] <= SPACE or text[at] == COMMA or text[at] == CLOSE_NOTE:
+            if text[at] <= SPACE or text[at] == COMMA or OPEN_NOTE <= text[at] <= CLOSE_NOTE:
                 return -1
             at += 1
         meaning = _meaning(names, text, start, at)

@@ -112,8 +112,8 @@ def read_tree_trace(
             raise RevError(f"'{path}' has no trees after the first {offset}.") if offset else no_trees(str(path))
         layout = Layout.of(first.parse())
         scanner = Scanner(layout, first.translation) if path.stat().st_size > BATCH_BYTES else None
-        parts = [_read_batch(batch, layout, scanner) for batch in _batches(chain([first], texts))]
-    return TreeTrace(layout, join_samples(parts), clock, clock or keep_root)
+        samples = join_samples(_read_batch(batch, layout, scanner) for batch in _batches(chain([first], texts)))
+    return TreeTrace(layout, samples, clock, clock or keep_root)
 
 
 def _batches(texts: Iterable[TreeText]) -> Iterator[list[TreeText]]:
