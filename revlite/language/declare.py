@@ -8,7 +8,7 @@ otherwise the sampler calls it back in Python.
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -110,6 +110,16 @@ class Registry:
             table = self.methods if builtin.is_method else self.functions
             for name in builtin.names:
                 table[name] = [*table.get(name, []), builtin]
+
+    def overridden(self, builtins: Sequence[Builtin]) -> "Registry":
+        """A new registry, in which these take the place of all that have the same names."""
+        result = Registry(self.unsupported)
+        for builtin in builtins:
+            result.add(builtin)
+        result.functions, result.methods = self.functions | result.functions, self.methods | result.methods
+        tables = (*result.functions.values(), *result.methods.values())
+        result.builtins = dict.fromkeys(builtin for overloads in tables for builtin in overloads)
+        return result
 
     def scan(self, module: ModuleType) -> None:
         """Add the `declarations` of everything in a module."""

@@ -1,8 +1,10 @@
 """A workspace: variables, functions, options, a random generator and a working folder."""
 
+import contextlib
 import secrets
 import sys
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -74,13 +76,22 @@ class Workspace:
     def execute(self, statement: ast.Syntax) -> None:
         """Run one statement. If it fails, variables and functions are as they were; a sourced file's statements
         that have already run are kept."""
+        try:
+            with self.undoable():
+                Statements(self).compile(statement)(self.scope)
+        except RevError as error:
+            raise error.at(statement.span) from None
+
+    @contextlib.contextmanager
+    def undoable(self) -> Iterator[None]:
+        """A step that changes the workspace only if it works."""
         self._commit()
         announcing = on_compile.set(self._announce_compiling)
         try:
-            Statements(self).compile(statement)(self.scope)
+            yield
         except (RevError, OSError, RecursionError, MemoryError) as error:
             self._roll_back()
-            raise _explained(error).at(statement.span) from None
+            raise _explained(error) from None
         finally:
             on_compile.reset(announcing)
             self._commit()

@@ -28,9 +28,8 @@ class _Written(set[Path]):
 
 def output_of(workspace: Workspace) -> Output:
     options, written = workspace.options, workspace.service(_Written)
-    return Output(
-        workspace.sink, workspace.folder, options.outputPrecision, options.printNodeIndex, options.backups, written
-    )
+    folder = workspace.destination(".")
+    return Output(workspace.sink, folder, options.outputPrecision, options.printNodeIndex, options.backups, written)
 
 
 @procedure("model", links=True, example=COIN + "mymodel = model(p); mymodel")

@@ -1,6 +1,8 @@
 """Built-ins that look at or steer the workspace."""
 
+import contextlib
 import dataclasses
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from revlite.errors import Quit, RevError, Source
@@ -24,12 +26,8 @@ def source(
     workspace: Workspace, file: String, echo: Annotated[Bool, Also("echo.on")] = False, continue_: Bool = False
 ) -> None:
     """Runs a script in this workspace. `echo` shows each statement; `continue` goes on after an error."""
-    if workspace.depth >= DEEPEST_SOURCE:
-        raise RevError(f"Scripts are sourced over {DEEPEST_SOURCE} deep. Does '{file}' source itself?")
-    text = read_script(workspace.path(file))
-    workspace.depth += 1
-    try:
-        for statement in parse(Source(file, text)):
+    with descending(workspace, file):
+        for statement in parse(Source(file, read_script(workspace.path(file)))):
             if echo:
                 workspace.sink.out(f"> {statement.span.text}")
             try:
@@ -38,6 +36,16 @@ def source(
                 if not continue_:
                     raise
                 workspace.sink.note(f"{error.span}: error: {error.message}")
+
+
+@contextlib.contextmanager
+def descending(workspace: Workspace, file: str) -> Iterator[None]:
+    """Count a sourced file towards the limit on their depth."""
+    if workspace.depth >= DEEPEST_SOURCE:
+        raise RevError(f"Scripts are sourced over {DEEPEST_SOURCE} deep. Does '{file}' source itself?")
+    workspace.depth += 1
+    try:
+        yield
     finally:
         workspace.depth -= 1
 

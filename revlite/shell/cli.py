@@ -47,6 +47,12 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _run(session: Session, sources: list[Source], flags: argparse.Namespace) -> bool:
+    if flags.check:
+        from revlite.shell.check import check
+
+        if not sources:
+            raise RevError("--check needs a script.")
+        return check(session, sources)
     if session.options:
         session.load()  # refuses a bad option before a prompt opens
     if sources and not flags.interactive:
@@ -96,6 +102,7 @@ def _parser() -> argparse.ArgumentParser:
     flag("-p", "--echo", action="store_true", help="show each statement as it runs")
     flag("-q", "--quiet", action="store_true", help="show no banner")
     flag("--threads", metavar="N", help="use at most N cores (default: all)")
+    flag("--check", action="store_true", help="report the script's faults and needs, without sampling or writing")
     flag("--install-kernel", action="store_true", help="register the Jupyter kernel for this user")
     flag("--kernel", help=argparse.SUPPRESS)  # how Jupyter starts it
     flag("--traceback", action="store_true", help="show Python's traceback for a fault in revlite itself")

@@ -31,7 +31,10 @@ class Session:
 
     def load(self) -> "Workspace":
         with self._loading:
-            self.loaded = self.loaded or self._new_workspace()
+            from revlite.language.workspace import Workspace
+            from revlite.library import registry
+
+            self.loaded = self.loaded or self.prepare(Workspace(registry(), self.sink, seed=self.seed))
             return self.loaded
 
     def run(self, source: Source, keep_going: bool = False) -> bool:
@@ -40,7 +43,7 @@ class Session:
 
         worked = True
         for statement in parse_past_errors(source):
-            if error := statement if isinstance(statement, RevError) else self._attempt(statement):
+            if error := statement if isinstance(statement, RevError) else self.attempt(self.load(), statement):
                 self.report(error)
                 worked = False
                 if not (keep_going or self.keep_going):
@@ -50,10 +53,10 @@ class Session:
     def report(self, error: RevError) -> None:
         self.sink.error(describe(error))
 
-    def _attempt(self, statement: "Syntax") -> RevError | None:
+    def attempt(self, workspace: "Workspace", statement: "Syntax") -> RevError | None:
+        """Run one statement, and give its error if it fails."""
         from revlite.library.history import History
 
-        workspace = self.load()
         history = workspace.service(History)
         history.seed = workspace.seed if history.seed is None else history.seed
         if self.echo:
@@ -70,12 +73,10 @@ class Session:
         history.record(statement)
         return None
 
-    def _new_workspace(self) -> "Workspace":
+    def prepare(self, workspace: "Workspace") -> "Workspace":
+        """Give a new workspace the options and arguments."""
         from revlite.graph.types import ANY, type_of
-        from revlite.language.workspace import Workspace
-        from revlite.library import registry
 
-        workspace = Workspace(registry(), self.sink, seed=self.seed)
         for key, value in self.options:
             workspace.options.set(key, value)
         words = list(self.arguments)

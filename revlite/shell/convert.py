@@ -1,0 +1,103 @@
+"""Runs as pandas and ArviZ objects, and trees and alignments to and from DendroPy's. Each loads on first use."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.inference.mcmc import Mcmc
+from revlite.inference.monitors import DENSITIES, column_names
+from revlite.inference.replicate import Replicate
+from revlite.jit import Matrix
+from revlite.phylo.alignment import Alignment
+from revlite.phylo.formats.alignments import nexus_text, read_nexus_alignments
+from revlite.phylo.formats.trees import read_trees
+from revlite.phylo.newick import write_newick
+from revlite.phylo.tree import Tree
+from revlite.tables import read_log
+
+
+def to_pandas(run: Mcmc, burnin: float = 0.0) -> Any:
+    """A DataFrame of the samples, indexed by run and generation, without the first `burnin` share of each run.
+
+    They are those of the log file that follows the most variables. A run with no log keeps an evenly thinned sample.
+    """
+    import pandas
+
+    if not 0 <= burnin < 1:
+        raise ValueError(f"burnin is a share of the samples, from 0 to below 1, not {burnin}.")
+    tables = {}
+    for number, replicate in enumerate(run.replicates, start=1):
+        names, rows = _samples(replicate)
+        rows = rows[int(burnin * len(rows)) :]
+        tables[number] = pandas.DataFrame(rows[:, 1:], index=rows[:, 0].astype(np.int64), columns=names)
+    return pandas.concat(tables, names=["run", "generation"])
+
+
+def to_arviz(run: Mcmc, burnin: float = 0.0) -> Any:
+    """The samples of `to_pandas` as the xarray DataTree that ArviZ takes. Runs are chains, and x[1], x[2] form x."""
+    import xarray
+
+    table = to_pandas(run, burnin)
+    runs = [rows.to_numpy() for _, rows in table.groupby("run")]
+    draws = np.array([rows[: min(map(len, runs))] for rows in runs])
+    columns: dict[str, dict[tuple[int, ...], int]] = {}
+    for at, label in enumerate(table.columns):
+        name, indices = label, ""
+        if element := re.fullmatch(r"(\w+)((\[\d+\])+)", label):
+            name, indices = element[1], element[2]
+        columns.setdefault(name, {})[tuple(int(index) - 1 for index in re.findall(r"\d+", indices))] = at
+    groups: dict[str, dict[str, Any]] = {"posterior": {}, "sample_stats": {}}
+    for name, places in columns.items():
+        shape = [max(indices) + 1 for indices in zip(*places, strict=True)]
+        values = np.full((*draws.shape[:2], *shape), np.nan)
+        for place, at in places.items():
+            values[:, :, *place] = draws[:, :, at]
+        coordinates = {"chain": range(len(draws)), "draw": range(draws.shape[1])}
+        coordinates |= {f"{name}_dim_{axis}": range(1, size + 1) for axis, size in enumerate(shape)}
+        group = groups["sample_stats" if name in DENSITIES else "posterior"]
+        group["lp" if name == "Posterior" else name] = xarray.DataArray(values, coordinates, list(coordinates))
+    return xarray.DataTree.from_dict({name: xarray.Dataset(group) for name, group in groups.items() if group})
+
+
+def _samples(replicate: Replicate) -> tuple[list[str], Matrix]:
+    """The names of the numeric columns, and rows that start with the generation."""
+    if not replicate.has_begun:
+        raise RevError("This analysis has no samples yet. Call its run() first.")
+    logs = [
+        (len(column_names(writer.nodes)), at)
+        for at, writer in enumerate(replicate.writers)
+        if writer.filename and writer.separator and any(node.type.is_numeric for node in writer.nodes)
+    ]
+    if not logs:
+        return replicate.digest.names, replicate.digest.rows
+    _, at = max(logs)
+    log = read_log(replicate.files[at].path, replicate.writers[at].separator or "")
+    numeric = [column for column in range(len(log.names)) if column not in log.text_columns]
+    start = max(np.flatnonzero(log.values[:, 0] == 0), default=0)  # what comes before was appended to
+    return [log.names[column] for column in numeric[1:]], log.values[start:, numeric]
+
+
+def to_dendropy(value: Tree | Alignment) -> Any:
+    """A DendroPy Tree or CharacterMatrix, with names exactly as they are."""
+    import dendropy
+
+    exact = {"preserve_underscores": True, "case_sensitive_taxon_labels": True}
+    exact["taxon_namespace"] = dendropy.TaxonNamespace(is_case_sensitive=True)
+    if isinstance(value, Tree):
+        rooting = "force-rooted" if value.rooted else "force-unrooted"
+        return dendropy.Tree.get(data=write_newick(value, indices=False), schema="newick", rooting=rooting, **exact)
+    return dendropy.DataSet.get(data=nexus_text(value), schema="nexus", **exact).char_matrices[0]
+
+
+def from_dendropy(value: Any, clock: bool = False) -> Tree | Alignment:
+    """The Rev value for a DendroPy Tree or CharacterMatrix. With `clock`, a tree becomes a time tree."""
+    import dendropy
+
+    if isinstance(value, dendropy.Tree):
+        text = value.as_string("newick", preserve_spaces=True, suppress_rooting=True, suppress_annotations=False)
+        return read_trees("", io.StringIO(text), clock, keep_root=value.is_rooted is not False)[0]
+    text = value.as_string("nexus", preserve_spaces=True)
+    return read_nexus_alignments("the DendroPy matrix", text.splitlines(keepends=True))[0]
