@@ -1,0 +1,218 @@
+"""Threads that help compiled code through a list of tasks.
+
+A caller posts its tasks at a *desk* and starts on them itself, so a late or absent helper only costs speed.
+Each thread begins with the same tasks every time, whose data are still in its cache. A helper with nothing to do
+watches the desks for some tens of microseconds and then sleeps, as it does while callers fill the cores.
+"""
+
+import ctypes
+import os
+import threading
+import weakref
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from revlite.jit.kernels import kernel
+from revlite.jit.kinds import Address, Dims, IntMatrix
+from revlite.jit.memory import call
+from revlite.jit.native import llvm
+from revlite.jit.rows import Bound
+
+LINE = 16  # words; each thing that threads contend for has a cache line of its own
+DESK_TASKS = 128
+SPINS = 100_000
+NAP_MICROSECONDS = 50
+CROWD_MEMORY = 256  # posts, for which callers that were seen together are expected to be so again
+
+# Lines of the board, then one for each helper, then the desks. A desk is a line, then a line for each task.
+POSTS, CROWD, HELPERS = range(3)
+STOPPED = -1
+IDLE, READY, TAKEN = range(3)
+STATUS, ENTRY, ROW = range(3)  # in a task's line
+ASLEEP, LOCK = range(2)  # in a helper's line
+
+
+class Crew(NamedTuple):
+    board: IntMatrix  # a line for each of POSTS and CROWD, and for each thread
+    desks: Annotated[NDArray[np.int64], Dims(3)]
+    acquire: Address
+    release: Address
+
+
+def allowed_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool:
+    """Helpers for callers that may use `threads` cores between them. They end when the pool is dropped."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        api = ctypes.pythonapi  # Python's own locks are portable, and need no GIL
+        acquire, release = (
+            ctypes.cast(function, ctypes.c_void_p).value or 0
+            for function in (api.PyThread_acquire_lock_timed, api.PyThread_release_lock)
+        )
+        board, desks = (
+            np.zeros((HELPERS + threads, LINE), np.int64),
+            np.zeros((threads, 1 + DESK_TASKS, LINE), np.int64),
+        )
+        self.arrays = Crew(board, desks, acquire, release)
+        if threads == 1:
+            return
+        for line in board[HELPERS:]:  # thread 0 stands for the callers, whose lock is never released
+            line[LOCK] = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", api))()
+            ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(("PyThread_acquire_lock", api))(
+                line[LOCK].item(), 0
+            )
+        helpers = [Bound(_help, self.arrays, thread) for thread in range(1, threads)]
+        _ = helpers[0].arrays  # compiles here, where a failure is seen
+        started = [threading.Thread(target=helper, daemon=True, name="revlite-helper") for helper in helpers]
+        for thread in started:
+            thread.start()
+        weakref.finalize(self, _stop, self.arrays, started)
+
+
+def _stop(crew: Crew, helpers: list[threading.Thread]) -> None:
+    crew.board[POSTS, 1] = STOPPED
+    release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(crew.release)
+    for line, helper in zip(crew.board[HELPERS + 1 :], helpers, strict=True):
+        while helper.is_alive():
+            if line[ASLEEP]:
+                line[ASLEEP] = 0
+                release(line[LOCK].item())
+            helper.join(0.001)
+
+
+def _word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.gep(context.make_array(signature.args[0])(context, builder, values[0]).data, [values[1]])
+
+
+def _emit_read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load_atomic(_word(context, builder, signature, values), "acquire", 8)
+
+
+def _emit_write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    builder.store_atomic(values[2], _word(context, builder, signature, values), "release", 8)
+    return context.get_dummy_value()
+
+
+def _emit_replace(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.extract_value(builder.cmpxchg(_word(context, builder, signature, values), *values[2:], "seq_cst"), 1)
+
+
+def _emit_call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    from llvmlite import ir
+
+    kind = ir.FunctionType(ir.VoidType(), [value.type for value in values[1:]])
+    builder.call(builder.inttoptr(values[0], kind.as_pointer()), values[1:])
+    return context.get_dummy_value()
+
+
+@llvm("int64", _emit_read)
+def _read(line: Any, at: int) -> int:
+    raise NotImplementedError
+
+
+@llvm("none", _emit_write)
+def _write(line: Any, at: int, value: int) -> None:
+    raise NotImplementedError
+
+
+@llvm("boolean", _emit_replace)
+def _replace(line: Any, at: int, old: int, new: int) -> bool:
+    raise NotImplementedError
+
+
+@llvm("none", _emit_call)
+def _call_c(function: int, *words: int) -> None:
+    raise NotImplementedError
+
+
+@kernel
+def run_in_turn(tasks: IntMatrix) -> None:
+    """Each row of `tasks` is a `Task`."""
+    for task in range(len(tasks)):
+        call(tasks[task, 0], tasks[task, 1], 1)
+
+
+@kernel
+def run_shared(tasks: IntMatrix, crew: Crew) -> None:
+    """As `run_in_turn`, for tasks that may run in any order and at the same time."""
+    threads, place = len(crew.desks), 0
+    while place < threads and not _replace(crew.desks[place, 0], STATUS, IDLE, TAKEN):
+        place += 1
+    callers = _count_callers(crew.board[CROWD], place + 1)
+    if callers >= threads:
+        run_in_turn(tasks)
+    else:
+        for start in range(0, len(tasks), DESK_TASKS):
+            _post(tasks[start : start + DESK_TASKS], crew.desks[place], threads - callers, crew)
+    if place < threads:
+        _write(crew.desks[place, 0], STATUS, IDLE)
+
+
+@kernel
+def _count_callers(crowd: Any, seen: int) -> int:
+    """The most callers that were lately seen at once. A race here only changes who does the work."""
+    if seen >= crowd[0] or crowd[1] <= 0:
+        if seen != crowd[0]:
+            _write(crowd, 0, seen)
+        _write(crowd, 1, CROWD_MEMORY)
+    else:
+        _write(crowd, 1, crowd[1] - 1)
+    return max(seen, _read(crowd, 0))
+
+
+@kernel
+def _post(tasks: IntMatrix, desk: IntMatrix, helpers: int, crew: Crew) -> None:
+    _write(desk[0], 1, len(tasks))
+    for task in range(len(tasks)):
+        desk[1 + task, ENTRY], desk[1 + task, ROW] = tasks[task, 0], tasks[task, 1]
+        _write(desk[1 + task], STATUS, READY)
+    _write(crew.board[POSTS], 0, _read(crew.board[POSTS], 0) + 1)
+    for thread in range(1, 1 + min(helpers, (len(tasks) - 1) * (len(crew.desks) - helpers))):
+        line = crew.board[HELPERS + thread]
+        if _read(line, ASLEEP) and _replace(line, ASLEEP, 1, 0):
+            _call_c(crew.release, line[LOCK])
+    _work(desk, 0, len(crew.desks))
+    spins = 0
+    for task in range(len(tasks)):
+        while _read(desk[1 + task], STATUS) != IDLE:
+            spins += 1
+            if spins > SPINS:  # the helper may be waiting for this very core
+                _call_c(crew.acquire, crew.board[HELPERS, LOCK], NAP_MICROSECONDS, 0)
+
+
+@kernel
+def _work(desk: IntMatrix, thread: int, threads: int) -> bool:
+    """Do the thread's own tasks, and then, from the far end, any that are left. Says whether there were any."""
+    count, worked = _read(desk[0], 1), False
+    own = (count - thread + threads - 1) // threads
+    for step in range(own + count):
+        line = desk[1 + (thread + step * threads if step < own else own + count - 1 - step)]
+        if _read(line, STATUS) == READY and _replace(line, STATUS, READY, TAKEN):
+            call(line[ENTRY], line[ROW], 1)
+            _write(line, STATUS, IDLE)
+            worked = True
+    return worked
+
+
+@kernel
+def _help(crew: Crew, thread: int) -> None:
+    posts, line, threads = crew.board[POSTS], crew.board[HELPERS + thread], len(crew.desks)
+    seen = spins = 0
+    while _read(posts, 1) != STOPPED:
+        spins += 1
+        if _read(posts, 0) != seen:
+            seen = _read(posts, 0)
+            callers = _read(crew.board[CROWD], 0)
+            for place in range(callers if thread + callers <= threads else 0):
+                if _work(crew.desks[place], thread, threads):
+                    spins = 0
+        elif spins > SPINS:
+            _write(line, ASLEEP, 1)
+            _call_c(crew.acquire, line[LOCK], -1, 0)
+            spins = 0

@@ -1,0 +1,1 @@
+"""The likelihood of an alignment on a tree: one incremental pruning routine for every model."""

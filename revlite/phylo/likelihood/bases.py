@@ -1,0 +1,185 @@
+"""What is worked out once for each change of the rate matrices, so that exp(Qt) is cheap for every t.
+
+A *basis* holds the matrices of all classes. If all are reversible, it has their eigenvalues and eigenvectors;
+if not, the powers that Jensen's uniformisation series needs.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from revlite.jit import Cube, Ints, Matrix, Vector, kernel
+from revlite.jit.scalar import exp, sqrt
+from revlite.phylo.likelihood.eigen import symmetric_eigen
+from revlite.phylo.likelihood.layout import Layout, aligned
+
+RAREST = 1e-12  # a rarer state makes the eigenvectors inaccurate
+TERMS = 19  # the series is cut here, which is exact to rounding while one jump is expected at most
+
+
+class Bases(NamedTuple):
+    q: Cube  # [basis and class][state][state]
+    stationary: Matrix
+    spectral: Ints  # for each basis
+    spectra: Cube  # [basis and group][row][cell]: eigenvalues, then the columns of U, then those of its inverse
+    powers: Cube  # [basis, class and term][state][state]
+    jump_rate: Vector  # [basis and class]
+    scratch: Cube
+
+
+def new_bases(layout: Layout, count: int) -> Bases:
+    states, matrices = layout.states, count * layout.classes
+    shape = count * layout.groups, 2 * states + 1, layout.width
+    return Bases(
+        np.full((matrices, states, states), np.nan),
+        np.zeros((matrices, states)),
+        np.zeros(count, np.int64),
+        aligned(int(np.prod(shape))).reshape(shape),
+        np.zeros((matrices * TERMS, states, states)),
+        np.zeros(matrices),
+        np.zeros((4, states, states)),
+    )
+
+
+@kernel
+def prepare(basis: int, classes: int, lanes: int, bases: Bases) -> None:
+    """Work out a basis from its `q` and `stationary`."""
+    start, states = basis * classes, bases.q.shape[1]
+    spectral = True
+    for at in range(start, start + classes):
+        spectral = spectral and (states == 2 or _is_reversible(bases.q[at], bases.stationary[at]))
+    bases.spectral[basis] = spectral
+    groups = len(bases.spectra) // len(bases.spectral)
+    work, right, left, values = bases.scratch[0], bases.scratch[1], bases.scratch[2], bases.scratch[3, 0]
+    for at in range(classes):
+        q = bases.q[start + at]
+        if not spectral:
+            bases.jump_rate[start + at] = _fill_powers(q, bases.powers, (start + at) * TERMS)
+            continue
+        if states == 2:
+            _decompose_two_states(q, values, right, left)
+        elif at == 0 or not same_matrix(bases.q, start + at, bases.q, start + at - 1):
+            _decompose(q, bases.stationary[start + at], values, right, left, work, bases.scratch[3, 1])
+        spectrum, lane = bases.spectra[basis * groups + at // lanes], at % lanes
+        for k in range(states):
+            spectrum[0, k * lanes + lane] = values[k]
+            for i in range(states):
+                spectrum[1 + k, i * lanes + lane] = right[k, i]
+                spectrum[1 + states + i, k * lanes + lane] = left[k, i]
+
+
+@kernel(inline=True)
+def same_matrix(first: Cube, at: int, second: Cube, other: int) -> bool:
+    differences = 0
+    for i in range(first.shape[1]):
+        for j in range(first.shape[2]):
+            differences += first[at, i, j] != second[other, i, j]
+    return differences == 0
+
+
+@kernel
+def _is_reversible(q: Matrix, stationary: Vector) -> bool:
+    for i in range(len(q)):
+        if not stationary[i] > RAREST:
+            return False
+        for j in range(i):
+            forth, back = stationary[i] * q[i, j], stationary[j] * q[j, i]
+            if abs(forth - back) > 1e-13 * forth:
+                return False
+    return True
+
+
+@kernel
+def _decompose_two_states(q: Matrix, values: Vector, right: Matrix, left: Matrix) -> None:
+    """Only the eigenvalue that is not 0 matters, as exp(Qt) - I is what is computed."""
+    total = q[0, 1] + q[1, 0]
+    values[0], values[1] = 0.0, -total
+    right[0, 0] = right[0, 1] = left[0, 0] = left[0, 1] = 0.0
+    right[1, 0], right[1, 1] = (q[0, 1] / total, -q[1, 0] / total) if total > 0 else (0.0, 0.0)
+    left[1, 0], left[1, 1] = 1.0, -1.0
+
+
+@kernel
+def _decompose(
+    q: Matrix, stationary: Vector, values: Vector, right: Matrix, left: Matrix, work: Matrix, spare: Vector
+) -> None:
+    """The rows of `right` and `left` become the eigenvectors of a reversible matrix."""
+    size, scale = len(q), _fastest(q)
+    for i in range(size):
+        spare[i] = sqrt(stationary[i])
+    for i in range(size):
+        for j in range(i + 1):
+            work[i, j] = work[j, i] = q[i, j] * spare[i] / (spare[j] * scale)
+    symmetric_eigen(work, values, right, spare)
+    largest = 0
+    for i in range(size):
+        largest = i if values[i] > values[largest] else largest
+        values[i] = min(values[i], 0.0)
+        spare[i] = sqrt(stationary[i])
+    values[largest] = 0.0
+    for k in range(size):
+        values[k] *= scale
+        for i in range(size):
+            left[k, i] = right[k, i] * spare[i]
+            right[k, i] /= spare[i]
+
+
+@kernel
+def _fastest(q: Matrix) -> float:
+    """The largest rate of leaving a state; 1 if nothing ever changes."""
+    rate = 0.0
+    for i in range(len(q)):
+        rate = max(rate, -q[i, i])
+    return rate if rate > 0 else 1.0
+
+
+@kernel
+def _fill_powers(q: Matrix, powers: Cube, start: int) -> float:
+    """The powers of the chain that jumps at the fastest rate, at times to the same state. Returns that rate."""
+    rate = _fastest(q)
+    for i in range(len(q)):
+        for j in range(len(q)):
+            powers[start, i, j] = 1.0 if i == j else 0.0
+            powers[start + 1, i, j] = q[i, j] / rate + powers[start, i, j]
+    for term in range(start + 2, start + TERMS):
+        _multiply_stochastic(powers[start + 1], powers[term - 1], powers[term])
+    return rate
+
+
+@kernel
+def _multiply_stochastic(a: Matrix, b: Matrix, out: Matrix) -> None:
+    """The rows are made to add up to 1 again, or rounding would grow with each squaring."""
+    size = len(a)
+    for i in range(size):
+        for j in range(size):
+            out[i, j] = 0.0
+        for k in range(size):
+            factor = a[i, k]
+            for j in range(size if factor else 0):
+                out[i, j] += factor * b[k, j]
+        total = 0.0
+        for j in range(size):
+            total += out[i, j]
+        for j in range(size):
+            out[i, j] /= total
+
+
+@kernel
+def exponential(powers: Cube, start: int, jumps: float, scratch: Cube) -> int:
+    """exp(Qt), where `jumps` are expected in time t, by scaling and squaring. Returns its place in `scratch`.
+
+    Every term is positive, so even the smallest probabilities are accurate.
+    """
+    size, squarings = powers.shape[1], 0
+    while jumps > 1 or (TERMS - 1) << min(squarings, 32) < 2 * size:  # let far states be reached
+        jumps /= 2
+        squarings += 1
+    weight = exp(-jumps)
+    for term in range(TERMS):
+        for i in range(size):
+            for j in range(size):
+                scratch[0, i, j] = weight * powers[start + term, i, j] + (scratch[0, i, j] if term else 0.0)
+        weight *= jumps / (term + 1)
+    for done in range(squarings):
+        _multiply_stochastic(scratch[done % 2], scratch[done % 2], scratch[1 - done % 2])
+    return squarings % 2

@@ -1,0 +1,218 @@
+"""Felsenstein's pruning over one block of site patterns.
+
+A node's *message* is P(t) times the product of its children's messages. It has a cell for each *row*, a distinct
+pattern among the tips below the node, so that sites which agree there are computed once. An *index* maps patterns
+to rows. A tip is a node whose one child is the table of codes, and whose message is thus a look-up table.
+"""
+
+import functools
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from revlite.jit import Dims, IntMatrix, Ints, Matrix, Vector, kernel, simd
+from revlite.jit.kinds import Kernel
+from revlite.phylo.likelihood.layout import ShortMatrix, Shorts, Singles
+from revlite.phylo.likelihood.products import product
+
+# A job's columns: the slot and index of the node and of its children. At the root, all three are children.
+SLOT, INDEX, LEFT, LEFT_INDEX, RIGHT, RIGHT_INDEX, MATRIX, REINDEX = range(8)
+JOB_FIELDS = 8
+# The entries of `Plan.control`.
+N_JOBS, SCALED, INVARIABLE = range(3)
+
+SMALLEST = 2.0**-800  # a site likelihood above this owes nothing to what may have underflowed
+LOG_LANES = 4
+_load, _load_one = simd.loader(LOG_LANES), simd.loader(1)
+_sum, _largest = simd.folder(1), simd.folder(1, largest=True)
+_repeat = simd.repeater(LOG_LANES)
+
+
+class Plan(NamedTuple):
+    """What all blocks are to do. The root's job follows the others."""
+
+    control: Ints
+    jobs: IntMatrix
+    matrices: Vector
+    root: Matrix  # [group][cell]: the weight of each class, times its root frequencies
+    invariable: Vector  # for each set of states, the chance of an invariable site in one of them
+
+
+class Indices(NamedTuple):
+    counts: Ints  # of rows
+    rows: ShortMatrix  # [index][pattern]
+    examples: ShortMatrix  # [index][row]: a pattern that has this row
+    table: Shorts
+    keys: Annotated[NDArray[np.uint32], Dims(1)]
+
+
+class Messages(NamedTuple):
+    """In a slot, cells lie as [group][row]. Once scaled, each lane is to be multiplied by 2 to its exponent."""
+
+    starts: Ints  # each slot's first cell
+    cells: Vector
+    exponents: Singles
+    scratch: Vector
+
+
+class Sites(NamedTuple):
+    """A pattern's likelihood is `value * 2 ** shift`. `shares[group, pattern, lane]` is each class's part of it."""
+
+    weight: Vector
+    constant: Shorts  # the set of states that all its cells allow
+    shares: Matrix
+    share_shifts: Matrix
+    value: Vector
+    shift: Vector
+
+
+@kernel
+def _reindex(index: int, left: int, right: int, indices: Indices) -> None:
+    """Give each distinct pair of the children's rows a row. A collision in the table only costs a repeated row."""
+    rows, table, keys = indices.rows, indices.table, indices.keys
+    count, stride, mask = np.uint64(0), np.uint64(indices.counts[right] | 1), np.uint64(len(table) - 1)
+    for pattern in range(rows.shape[1]):
+        key = rows[left, pattern] * stride + rows[right, pattern]
+        row = np.uint64(table[key & mask])
+        is_new = (row >= count) | (keys[row] != key)
+        keys[count], indices.examples[index, count] = key, pattern
+        table[key & mask] = rows[index, pattern] = count if is_new else row
+        count += np.uint64(is_new)
+    indices.counts[index] = count
+
+
+@kernel
+def weighted_logs(value: Vector, shift: Vector, weight: Vector) -> float:
+    """The sum of `weight * ln(value * 2 ** shift)`; minus infinity if a value that counts is below `SMALLEST`."""
+    total, shortfall = _repeat(0.0), _repeat(-1.0)
+    for at in range(0, len(value), LOG_LANES):
+        weights = _load(weight, at)
+        values = simd.maximum(_load(value, at), 1.0 - weights)
+        total = simd.fma(weights, simd.log(values, _load(shift, at)), total)
+        shortfall = simd.maximum(SMALLEST - values, shortfall)
+    return -np.inf if simd.first(_largest(shortfall)) > 0 else float(simd.first(_sum(total)))
+
+
+@functools.cache
+def pruner(width: int, lanes: int) -> Kernel:
+    """The kernel that does a plan's jobs for one block, and returns the block's log likelihood."""
+    send, gather, mix = _sender(width, lanes), _gatherer(width, lanes), _mixer(lanes)
+
+    @kernel
+    def prune(plan: Plan, indices: Indices, messages: Messages, sites: Sites, states: int) -> float:
+        jobs, last, scaled = plan.jobs, plan.control[N_JOBS], plan.control[SCALED] != 0
+        for job in range(last):
+            if jobs[job, REINDEX]:
+                _reindex(jobs[job, INDEX], jobs[job, LEFT_INDEX], jobs[job, RIGHT_INDEX], indices)
+            send(jobs[job], plan.matrices, states, len(plan.root), scaled, indices, messages)
+        gather(jobs[last], plan.root, scaled, indices, messages, sites.shares, sites.share_shifts)
+        mix(scaled, sites.shares, sites.share_shifts, sites.value, sites.shift)
+        if plan.control[INVARIABLE]:
+            _add_invariable(plan.invariable, sites.constant, scaled, sites.value, sites.shift)
+        return weighted_logs(sites.value, sites.shift, sites.weight)
+
+    return prune
+
+
+def _sender(width: int, lanes: int) -> Kernel:
+    load, load_lanes, largest = simd.loader(width), simd.loader(lanes), simd.folder(lanes, largest=True)
+    begin, apply, finish = product(width, lanes)
+
+    @kernel
+    def send(
+        job: Ints, matrices: Vector, states: int, groups: int, scaled: bool, indices: Indices, messages: Messages
+    ) -> None:
+        cells, exponents, starts, counts = messages.cells, messages.exponents, messages.starts, indices.counts
+        examples, count = indices.examples[job[INDEX]], counts[job[INDEX]]
+        left_rows, right_rows = indices.rows[job[LEFT_INDEX]], indices.rows[job[RIGHT_INDEX]]
+        for group in range(groups):
+            out = starts[job[SLOT]] + group * count
+            left = starts[job[LEFT]] + group * counts[job[LEFT_INDEX]]
+            right = starts[job[RIGHT]] + group * counts[job[RIGHT_INDEX]]
+            matrix = (job[MATRIX] * groups + group) * states * width
+            held = begin(matrices, matrix)
+            for row in range(count):
+                pattern = examples[row]
+                a, b = left + left_rows[pattern], right + right_rows[pattern]
+                x = load(cells, a * width) * load(cells, b * width)
+                if scaled:
+                    shift = simd.exponent(largest(x))
+                    x = x * simd.power_of_two(0.0 - shift)
+                    below = load_lanes(exponents, a * lanes) + load_lanes(exponents, b * lanes)
+                    simd.store(exponents, (out + row) * lanes, below + shift)
+                simd.store(cells, (out + row) * width, apply(held, x))
+            finish(matrices, matrix, states, cells, out * width, count, messages.scratch)
+
+    return send
+
+
+def _gatherer(width: int, lanes: int) -> Kernel:
+    load, load_lanes, add_states = simd.loader(width), simd.loader(lanes), simd.folder(lanes)
+
+    @kernel
+    def gather(
+        job: Ints, root: Matrix, scaled: bool, indices: Indices, messages: Messages, shares: Matrix, shifts: Matrix
+    ) -> None:
+        """Each class's share of each pattern's likelihood, from the three messages that reach the root."""
+        cells, exponents, starts, counts = messages.cells, messages.exponents, messages.starts, indices.counts
+        rows, size = indices.rows, indices.rows.shape[1]
+        left_rows, right_rows, third_rows = rows[job[LEFT_INDEX]], rows[job[RIGHT_INDEX]], rows[job[INDEX]]
+        for group in range(len(root)):
+            left = starts[job[LEFT]] + group * counts[job[LEFT_INDEX]]
+            right = starts[job[RIGHT]] + group * counts[job[RIGHT_INDEX]]
+            third = starts[job[SLOT]] + group * counts[job[INDEX]]
+            weights = load(root, group * width)
+            for pattern in range(size):
+                a, b, c = left + left_rows[pattern], right + right_rows[pattern], third + third_rows[pattern]
+                x = (load(cells, a * width) * load(cells, b * width)) * (load(cells, c * width) * weights)
+                share, place = add_states(x), (group * size + pattern) * lanes
+                if scaled:
+                    shift = simd.exponent(share)
+                    below = load_lanes(exponents, a * lanes) + load_lanes(exponents, b * lanes)
+                    is_zero = simd.maximum(-1022.0 - shift, 0.0)
+                    simd.store(shifts, place, below + load_lanes(exponents, c * lanes) + shift - is_zero * 1e15)
+                    share = share * simd.power_of_two(0.0 - shift)
+                simd.store(shares, place, share)
+
+    return gather
+
+
+def _mixer(lanes: int) -> Kernel:
+    load, repeat = simd.loader(lanes), simd.repeater(lanes)
+
+    @kernel
+    def mix(scaled: bool, shares: Matrix, shifts: Matrix, value: Vector, shift: Vector) -> None:
+        """Add up the classes. Scaled shares are first brought to the exponent of the largest."""
+        stride = shares.shape[1]
+        for pattern in range(len(value) if scaled else 0):
+            top = repeat(-np.inf)
+            for at in range(pattern * lanes, shares.size, stride):
+                top = simd.maximum(load(shifts, at), top)
+            shift[pattern] = simd.first(_largest(top))
+            for at in range(pattern * lanes, shares.size, stride):
+                factor = simd.power_of_two(simd.maximum(load(shifts, at) - shift[pattern], -1023.0))
+                simd.store(shares, at, load(shares, at) * factor)
+        for pattern in range(len(value)):
+            total = load(shares, pattern * lanes)
+            for group in range(1, len(shares)):
+                total = total + load(shares, group * stride + pattern * lanes)
+            value[pattern] = simd.first(_sum(total))
+        for pattern in range(0 if scaled else len(value)):
+            shift[pattern] = 0.0
+
+    return mix
+
+
+@kernel
+def _add_invariable(invariable: Vector, constant: Shorts, scaled: bool, value: Vector, shift: Vector) -> None:
+    for pattern in range(len(value)):
+        chance = invariable[constant[pattern]]
+        if scaled and chance > SMALLEST:
+            value[pattern], shift[pattern] = unscaled(value, shift, pattern), 0.0
+        value[pattern] += chance
+
+
+@kernel(inline=True)
+def unscaled(value: Vector, shift: Vector, at: int) -> float:
+    return float(value[at] * simd.first(simd.power_of_two(simd.maximum(_load_one(shift, at), -1023.0))))

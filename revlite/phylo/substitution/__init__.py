@@ -1,0 +1,1 @@
+"""Rate matrices, and mixtures of them over sites."""
