@@ -101,6 +101,8 @@ class Applied(Rule):
 
     def _run(self, arguments: Sequence[Typed]) -> Value:
         result = self.invoke(arguments)
+        if isinstance(result, Value):  # the body has typed it
+            return result
         if isinstance(result, Call):
             result = result.evaluate(self.site.workspace.rng)
         if isinstance(result, np.generic):

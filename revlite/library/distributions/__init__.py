@@ -1,0 +1,1 @@
+"""Distributions of numbers and vectors, their d, p, q and r functions, and the Dirichlet process."""

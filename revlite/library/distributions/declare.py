@@ -1,0 +1,78 @@
+"""`@family`: one class gives a distribution and its d, p, q and r functions, with their help and tests."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from math import inf
+from typing import Any, TypeVar
+
+from revlite.language.signature import read_annotation
+from revlite.library.distributions.dpqr import builtins_of
+from revlite.library.distributions.family import Condition, Family, Field
+from revlite.maths.inversion import inverse
+
+C = TypeVar("C", bound=type)
+
+
+def parameter(doc: str, default: float | None = None, alias: str | None = None, reciprocal: str | None = None) -> Any:
+    """Describes an annotated attribute of a family's class."""
+    return functools.partial(Field, doc=doc, default=default, alias=alias, reciprocal=reciprocal)
+
+
+def family(
+    names: str,
+    *,
+    example: str,
+    moments: Callable[..., tuple[float, float]],
+    reference: Callable[..., Any],
+    test_points: list[tuple[Any, ...]],
+    needs: str = "",
+    support: Callable[..., tuple[Any, Any]] = lambda *_: (-inf, inf),
+    value: Any = None,
+    spellings: str = "",
+) -> Callable[[C], C]:
+    """Declare a family from a class with `parameter`s and these kernels, which end with the parameters in order:
+
+    - `ln_density(x, ...)`, which is -inf for an impossible value or parameter;
+    - `cdf(x, below, ...)`, the probability up to x, or above it if not `below`;
+    - `quantile(mass, below, ...)`, which if left out is found by search;
+    - `draw(rng, ...)`, which if left out is a uniform quantile. It has no branches, and so works on vectors too.
+
+    `needs` lists conditions on the parameters. `support` picks the least and greatest value from among parameters
+    and constants, and so sets the type of the values unless `value` does. `moments` gives the mean and variance.
+    "dnGamma" gives "dgamma" and so on, and each of the further `spellings` follows the letter as it stands.
+    `reference(scipy.stats, ...)` is the same distribution, or a mixture as a dict of weights, for the tests to compare
+    with at the `test_points`.
+    """
+
+    def declare(declaration: Any) -> Any:
+        fields = [
+            getattr(declaration, name)(name.removesuffix("_"), read_annotation(annotation).types[0])
+            for name, annotation in inspect.get_annotations(declaration).items()
+        ]
+        labels = [field.label for field in fields]
+        declared = Family(
+            names=names.split(),
+            fields=fields,
+            conditions=[Condition.read(text, labels) for text in needs.split(", ") if text],
+            value_type=value and read_annotation(value).types[0],
+            support=support,
+            moments=moments,
+            ln_density=declaration.ln_density,
+            cdf=declaration.cdf,
+            quantile=getattr(declaration, "quantile", None)
+            or inverse(declaration.cdf, moments, support, whole=value is not None and value.__origin__ is int),
+            draw=getattr(declaration, "draw", None),
+            reference=reference,
+            test_points=test_points,
+        )
+        declaration.family = declared
+        declaration.declarations = builtins_of(declared, inspect.cleandoc(declaration.__doc__), example, spellings)
+        return declaration
+
+    return declare
+
+
+def family_of(declaration: type) -> Family:
+    declared: Family = vars(declaration)["family"]
+    return declared

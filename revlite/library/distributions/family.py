@@ -1,0 +1,209 @@
+"""A family of distributions of one number, and the law that it becomes when its parameters are given."""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import isfinite, isinf
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.graph.call import RNG, Call, common_length, value_of
+from revlite.graph.types import INTEGER, Type
+from revlite.jit import Rng, kernel
+from revlite.jit.kinds import Kernel
+from revlite.jit.scalar import divide
+from revlite.library.distributions.laws import Univariate, call_text, is_fixed, type_between
+
+RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt}
+
+
+@dataclass
+class Field:
+    """A parameter of a family. `reciprocal` labels an argument that may be given in its place, as one over it."""
+
+    label: str
+    type: Type
+    doc: str
+    default: float | None
+    alias: str | None
+    reciprocal: str | None
+
+    @property
+    def is_vector(self) -> bool:
+        return self.type.element is not None
+
+
+class Condition(NamedTuple):
+    """Such as "lower < upper" or "sd > 0": the parameter at `left`, against the one at `right` or else `limit`."""
+
+    text: str
+    holds: Callable[[Any, Any], Any]
+    left: int
+    right: int | None
+    limit: float
+
+    @classmethod
+    def read(cls, text: str, labels: list[str]) -> "Condition":
+        left, relation, right = text.split()
+        other = (labels.index(right), 0.0) if right in labels else (None, float(right))
+        return cls(text, RELATIONS[relation], labels.index(left), *other)
+
+
+@dataclass(eq=False)
+class Family:
+    names: list[str]
+    fields: list[Field]
+    conditions: list[Condition]
+    value_type: Type | None  # None for real numbers, whose type follows from the support
+    support: Callable[..., tuple[Any, Any]]
+    moments: Callable[..., tuple[float, float]]
+    ln_density: Kernel
+    cdf: Kernel
+    quantile: Kernel
+    draw: Kernel | None
+    reference: Callable[..., Any]
+    test_points: list[tuple[Any, ...]]
+
+    @property
+    def is_whole(self) -> bool:
+        return self.value_type is not None and self.value_type.is_a(INTEGER)
+
+    def type_given(self, parameters: Sequence[Any]) -> Type:
+        return self.value_type or type_between(*self.support(*parameters))
+
+    def settle(self, name: str, arguments: Sequence[Any]) -> list[Any]:
+        """Operands for the parameters, from the arguments of a call, which end with any reciprocals."""
+        parameters, reciprocals = list(arguments[: len(self.fields)]), iter(arguments[len(self.fields) :])
+        for at, field in enumerate(self.fields):
+            if field.reciprocal:
+                parameters[at] = _either(name, field, parameters[at], next(reciprocals))
+        return parameters
+
+    def plainly_allows(self, values: Sequence[float]) -> bool:
+        """A quick test that spares `check` for most single numbers."""
+        for _, holds, left, right, limit in self.conditions:
+            if not holds(values[left], limit if right is None else values[right]):
+                return False
+        return isfinite(sum(values))
+
+    def check(self, name: str, parameters: Sequence[Any], may_be_equal: bool = False) -> None:
+        """Refuse impossible parameters that are fixed. Bounds that `may_be_equal` still allow a draw."""
+        fixed = {at: value_of(each) for at, each in enumerate(parameters) if is_fixed(each)}
+        for at, value in fixed.items():
+            field = self.fields[at]
+            check_numbers(name, field.label, value, may_be_infinite=isinf(field.default or 0))
+        for text, holds, left, right, limit in self.conditions:
+            involved = [left] if right is None else [left, right]
+            if all(at in fixed for at in involved):
+                sides = fixed[left], limit if right is None else fixed[right]
+                common_length([len(side) for side in sides if np.ndim(side)] or [1])
+                met = holds(*sides) | (may_be_equal and right is not None and sides[0] == sides[1])
+                if not np.all(met):
+                    first = np.argmin(met)
+                    found = (
+                        f"{self.fields[at].label} is {np.broadcast_to(fixed[at], np.shape(met)).flat[first]:g}"
+                        for at in involved
+                    )
+                    raise RevError(f"{name} needs {text}, but {' and '.join(found)}.")
+
+
+def check_numbers(name: str, label: str, value: Any, may_be_infinite: bool = False) -> None:
+    if isinstance(value, int | float) and isfinite(value):
+        return
+    if np.size(value) == 0:
+        raise RevError(f"{name}: '{label}' is an empty vector.")
+    if np.isnan(value).any():
+        raise RevError(f"{name}: '{label}' holds NaN, which is not a number.")
+    if not may_be_infinite and np.isinf(value).any():
+        raise RevError(f"{name}: '{label}' must be finite.")
+
+
+def check_argument(name: str, label: str, x: Any) -> None:
+    """For the point at which a formula is wanted."""
+    if is_fixed(x):
+        check_numbers(name, label, value_of(x), may_be_infinite=True)
+
+
+def _either(name: str, field: Field, direct: Any, reciprocal: Any) -> Any:
+    choice = f"'{field.alias or field.label}' or '{field.reciprocal}', which is one over it"
+    if direct is not None and reciprocal is not None:
+        raise RevError(f"{name} takes {choice}, but not both.")
+    if reciprocal is not None:
+        if is_fixed(reciprocal) and not np.all((value_of(reciprocal) > 0) & np.isfinite(value_of(reciprocal))):
+            raise RevError(f"{name} needs a finite {field.reciprocal} > 0.")
+        return Call(divide, 1.0, reciprocal)
+    if direct is None and field.default is None:
+        raise RevError(f"{name} needs {choice}.")
+    return field.default if direct is None else direct
+
+
+@kernel
+def _uniform(rng: Rng) -> float:
+    return rng.random()
+
+
+class _Many:
+    """A generator that makes `count` values at each call, so that a family's one `draw` fills a vector."""
+
+    def __init__(self, rng: Rng, count: int) -> None:
+        self._rng, self._count = rng, count
+
+    def __getattr__(self, name: str) -> Any:
+        return functools.partial(getattr(self._rng, name), size=self._count)
+
+
+class Member(Univariate):
+    """A family with operands for its parameters."""
+
+    def __init__(self, family: Family, parameters: Sequence[Any]) -> None:
+        self.family, self.parameters = family, parameters
+        self.type = family.type_given(parameters)
+
+    @functools.cached_property
+    def bounds(self) -> tuple[Any, Any]:  # type: ignore[override]
+        pairs = zip(self.family.fields, self.parameters, strict=True)
+        return self.family.support(*(value_of(each) if field.is_vector else each for field, each in pairs))
+
+    @property
+    def values(self) -> list[Any]:
+        return [value_of(parameter) for parameter in self.parameters]
+
+    def __str__(self) -> str:
+        pairs = zip(self.family.fields, self.values, strict=True)
+        shown = {field.label: value for field, value in pairs if field.label != "offset" or value != field.default}
+        return call_text(self.family.names[0], **shown)
+
+    def density(self, x: Any) -> Call[float]:
+        return Call(self.family.ln_density, x, *self.parameters)
+
+    def cdf(self, x: Any, below: Any = True) -> Call[float]:
+        return Call(self.family.cdf, x, below, *self.parameters)
+
+    def quantile(self, mass: Any, below: Any = True) -> Call[float]:
+        return Call(self.family.quantile, mass, below, *self.parameters)
+
+    def moments(self) -> tuple[Any, Any]:
+        self.family.check(self.family.names[0], values := self.values)
+        mean, variance = self.family.moments(*values)
+        return float(mean), float(variance)
+
+    def sampler(self) -> Call[float]:
+        if self.family.draw is None:
+            return self.quantile(Call(_uniform, RNG))
+        return Call(self.family.draw, RNG, *self.parameters)
+
+    def draw(self, rng: Rng) -> float:
+        try:
+            return self.family.draw(rng, *self.values) if self.family.draw else super().draw(rng)
+        except (ValueError, ZeroDivisionError):
+            return 0  # a parent drew an impossible value, so the density is 0 and a run will draw both again
+
+    def draws(self, rng: Rng, count: int) -> Any:
+        if self.family.draw is None:
+            return self.quantile(rng.random(count)).value
+        with np.errstate(all="ignore"):
+            drawn = self.family.draw(cast(Rng, _Many(rng, count)), *self.values)
+        return drawn if np.ndim(drawn) else np.full(count, drawn)
