@@ -1,6 +1,8 @@
 """Newick text to trees and back. Nothing here recurses, so a tree may be of any depth."""
 
+import functools
 import math
+import operator
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -185,11 +187,11 @@ def _listed(notes: Mapping[str, str]) -> str:
     return ",".join(f"{name}={value}" for name, value in notes.items())
 
 
-def format_lengths(tree: Tree) -> list[str]:
+def _format_lengths(tree: Tree) -> list[str]:
     """Each branch length with six decimals where those are exact, and else with twelve significant digits."""
     lengths = tree.arrays.length
     exact = np.abs(lengths.round(6) - lengths) <= 1e-13 * lengths
-    template = " ".join(["%.6f" if short else "%.12g" for short in exact.tolist()])
+    template = " ".join([":%.6f" if short else ":%.12g" for short in exact.tolist()])
     return (template % tuple(lengths.tolist())).split()
 
 
@@ -212,33 +214,30 @@ def nest(tree: Tree, texts: list[str]) -> str:
         node = next_sibling[node]
 
 
-class NewickWriter:
-    """Writes many trees that share the taxa and size of one, with the text that they share made once."""
+def _head(name: str, notes: Mapping[str, str]) -> str:
+    return f"{name}[&{_listed(notes)}]" if notes else name
 
-    def __init__(self, tree: Tree, indices: bool = True) -> None:
-        inner = (quote(tree.labels[node]) if node in tree.labels else "" for node in range(tree.n_tips, tree.n_nodes))
-        self._names = [*map(quote, tree.names), *inner]
-        self._indices = indices
-        self._heads = [self._head(node, {}) for node in range(tree.n_nodes)]
 
-    def _head(self, node: int, notes: Mapping[str, str]) -> str:
-        listed = _listed({"index": str(node + 1), **notes} if self._indices else notes)
-        return f"{self._names[node]}[&{listed}]" if listed else self._names[node]
-
-    def __call__(self, tree: Tree) -> str:
-        texts = self._heads.copy()
-        for node, notes in tree.node_notes.items():
-            texts[node] = self._head(node, notes)
-        if tree.has_lengths:
-            texts = [f"{head}:{length}" for head, length in zip(texts, format_lengths(tree), strict=True)]
-        for node, notes in tree.branch_notes.items():
-            texts[node] += f"[&{_listed(notes)}]" if notes else ""
-        return nest(tree, texts)
+@functools.lru_cache(maxsize=32)
+def _plain_heads(names: tuple[str, ...], n_nodes: int, indices: bool) -> tuple[str, ...]:
+    """What is written before each node's length if it has no notes. All the trees of a run share it."""
+    quoted = [*map(quote, names), *[""] * (n_nodes - len(names))]
+    return tuple(_head(name, {"index": str(node + 1)} if indices else {}) for node, name in enumerate(quoted))
 
 
 def write_newick(tree: Tree, indices: bool = True) -> str:
     """The tree with its notes and, if `indices`, the number of each node."""
-    return NewickWriter(tree, indices)(tree)
+    names = tree.names
+    texts = list(_plain_heads(tuple(names), tree.n_nodes, indices))
+    for node in {*tree.node_notes, *tree.labels}:
+        name = names[node] if node < tree.n_tips else tree.labels.get(node)
+        notes = {"index": str(node + 1)} if indices else {}
+        texts[node] = _head("" if name is None else quote(name), {**notes, **tree.node_notes.get(node, {})})
+    if tree.has_lengths:
+        texts = list(map(operator.add, texts, _format_lengths(tree)))
+    for node, branch_notes in tree.branch_notes.items():
+        texts[node] = _head(texts[node], branch_notes)
+    return nest(tree, texts)
 
 
 def with_notes(tree: Tree, node_notes: Notes | None = None, branch_notes: Notes | None = None) -> Tree:

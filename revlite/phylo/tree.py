@@ -147,9 +147,13 @@ class Tree:
         return replace(self, arrays=arrays, rooted=True, clock=True, has_lengths=True)
 
     def __str__(self) -> str:
+        return self.logged(True)
+
+    def logged(self, with_indices: bool) -> str:
+        """The tree as a cell of a log."""
         from revlite.phylo.newick import write_newick  # which imports this module
 
-        return write_newick(self)
+        return write_newick(self, with_indices)
 
     @property
     def n_tips(self) -> int:

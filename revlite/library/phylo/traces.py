@@ -21,6 +21,7 @@ from revlite.phylo.traces import credible
 from revlite.phylo.traces.summary import sampled_topology, samples_of_topology
 from revlite.phylo.traces.trace import TreeTrace, read_tree_trace
 from revlite.phylo.tree import Tree
+from revlite.tables.logs import run_path
 
 Burnin: TypeAlias = Integer | Probability
 Trees: TypeAlias = list[TimeTree] | list[BranchLengthTree]
@@ -30,7 +31,7 @@ MOST_LISTED = 50
 def _of_runs(path: Path, runs: int) -> list[Path]:
     if runs == 1:
         return files_at(path)
-    return [path.with_stem(f"{path.stem}_run_{run + 1}") for run in range(runs)]
+    return [run_path(path, run + 1) for run in range(runs)]
 
 
 @procedure(

@@ -16,6 +16,7 @@ from revlite.phylo.traces.index import CladeIndex
 from revlite.phylo.traces.samples import Layout, Samples, join_samples
 from revlite.phylo.traces.scanner import Scanner
 from revlite.phylo.tree import Tree
+from revlite.tables.logs import burnin_rows
 
 BATCH_BYTES = 2**21  # a smaller file is read sooner than the scanner is compiled
 
@@ -53,12 +54,9 @@ class TreeTrace:
 
     def with_burnin(self, burnin: float) -> "TreeTrace":
         """An `int` is a number of trees; a `float` is a share of them, rounded down."""
-        count = burnin if isinstance(burnin, int) else int(burnin * self.size + 1e-9)
-        if count < 0:
+        if burnin < 0:
             raise RevError(f"The burn-in cannot be negative, but it is {burnin}.")
-        if count >= self.size:
-            raise RevError(f"A burn-in of {count} leaves none of the {self.size} trees.")
-        return replace(self, burnin=count)
+        return replace(self, burnin=burnin_rows(burnin, self.size))
 
     def with_outgroup(self, outgroup: Clade) -> "TreeTrace":
         if self.rooted:
