@@ -73,7 +73,10 @@ class Table(Writer):
     comment: str = ""
 
     def header(self) -> str:
-        return self.comment + self._line(["Iteration", *self.densities, *column_names(self.nodes)])
+        return self.comment + self._line(["Iteration", *self.densities, *self.titles()])
+
+    def titles(self) -> list[str]:
+        return column_names(self.nodes)
 
     def rows(self, samples: Samples) -> str:
         totals = {
@@ -81,9 +84,17 @@ class Table(Writer):
             "Likelihood": samples.likelihood,
             "Prior": samples.prior,
         }
-        real = f"%.{self.setting.digits}g"
         columns: list[Any] = [samples.generations.tolist(), *(totals[name].tolist() for name in self.densities)]
         formats = ["%d", *[f"%.{self.setting.digits + 3}g"] * len(self.densities)]
+        own_columns, own_formats = self.cells(samples)
+        template = self._template(formats + own_formats)
+        return "".join([template % row for row in zip(*columns, *own_columns, strict=True)])
+
+    def cells(self, samples: Samples) -> tuple[list[Any], list[str]]:
+        """The columns under `titles`, and the format of each."""
+        real = f"%.{self.setting.digits}g"
+        columns: list[Any] = []
+        formats: list[str] = []
         for node in self.nodes:
             if node.type.is_numeric:
                 numbers = samples.numbers(node).T.tolist()
@@ -92,8 +103,7 @@ class Table(Writer):
             else:
                 columns.append([self._cell(self.text(value)) for value in samples.values(node)])
                 formats.append("%s")
-        template = self._template(formats)
-        return "".join([template % row for row in zip(*columns, strict=True)])
+        return columns, formats
 
     def text(self, value: Any) -> str:
         return str(value.logged(self.setting.with_indices) if hasattr(value, "logged") else value)

@@ -52,7 +52,7 @@ def _by_name(nodes: Sequence[AnyNode], added: Added) -> list[AnyNode]:
     return sorted(every, key=lambda node: (str(node).lower(), str(node)))
 
 
-def _checked(filename: str, separator: str) -> str:
+def checked_filename(filename: str, separator: str = "\t") -> str:
     if not filename or not separator:
         raise RevError("A monitor's filename and separator cannot be empty.")
     return filename
@@ -90,7 +90,7 @@ def model_monitor(
     """Logs every named number of the model that is neither constant nor clamped, in a table that Tracer reads."""
     densities = chosen_densities(posterior, likelihood, prior)
     table = _ModelTable(
-        [], densities, printgen, _checked(filename, separator), append, separator, version_comment(version)
+        [], densities, printgen, checked_filename(filename, separator), append, separator, version_comment(version)
     )
     table.only_stochastic, table.exclude = stochasticOnly, exclude or ()
     return table
@@ -112,7 +112,9 @@ def file_monitor(
 ) -> Writer:
     """Logs the given variables, sorted by name. A tree is logged as Newick."""
     nodes, densities = _by_name(variables, added), chosen_densities(posterior, likelihood, prior)
-    return Table(nodes, densities, printgen, _checked(filename, separator), append, separator, version_comment(version))
+    return Table(
+        nodes, densities, printgen, checked_filename(filename, separator), append, separator, version_comment(version)
+    )
 
 
 @monitor("mnScreen", example="x ~ dnNormal(0, 1); monitors = [mnScreen(x, printgen=1000)]")

@@ -72,8 +72,8 @@ def masked_like(data: Alignment, model: Alignment) -> Alignment:
     if data.n_characters != model.n_characters:
         raise RevError(f"The alignment has {data.n_characters} characters, but the reference {model.n_characters}.")
     mask, codes = model.codes[rows][:, model.included], data.codes.copy()
-    unscored = [mask == model.alphabet.gap, mask == model.alphabet.missing]
-    codes[:, data.included] = np.select(unscored, [data.alphabet.gap, data.alphabet.missing], codes[:, data.included])
+    with_gaps = np.where(mask == model.alphabet.gap, data.alphabet.gap, codes[:, data.included])
+    codes[:, data.included] = np.where(mask == model.alphabet.missing, data.alphabet.missing, with_gaps)
     return replace(data, codes=codes)
 
 

@@ -3,16 +3,16 @@
 import csv
 import io
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from revlite.errors import RevError
 from revlite.files import reading, write_text
 from revlite.graph.annotations import Bool, Natural, String
 from revlite.language.declare import procedure
-from revlite.language.signature import Also
 from revlite.language.workspace import Workspace
+from revlite.library.general.tables import File, Header, Separator
 from revlite.library.phylo.examples import DATA, TREE
-from revlite.library.phylo.types import BranchLengthTree, File, FileName, Separator, TimeTree
+from revlite.library.phylo.types import BranchLengthTree, FileName, TimeTree
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.alphabet import Alphabet, natural_numbers, standard
 from revlite.phylo.formats import alignments
@@ -62,7 +62,7 @@ def read_delimited_character_data(
     type: Literal["NaturalNumbers", "Standard"] = "NaturalNumbers",
     stateLabels: String | Natural = "",
     separator: Separator = "",
-    header: Annotated[Bool, Also("headers")] = True,
+    header: Header = True,
 ) -> Alignment:
     """Reads a table with one taxon to a row.
 

@@ -10,7 +10,8 @@ from revlite.graph.call import element_at
 from revlite.language.declare import function, method, procedure, update
 from revlite.language.signature import Also
 from revlite.language.workspace import Workspace
-from revlite.library.phylo.types import FileName, Separator, as_taxa
+from revlite.library.general.tables import Separator
+from revlite.library.phylo.types import FileName, as_taxa
 from revlite.phylo.formats.taxon_table import read_taxa
 from revlite.phylo.taxa import Clade, Taxon
 

@@ -12,9 +12,10 @@ from revlite.jit import Ints
 from revlite.language.declare import action, method, procedure, update
 from revlite.language.signature import Also
 from revlite.language.workspace import Workspace
+from revlite.library.general.tables import Separator
 from revlite.library.phylo.examples import TRACE, TREE
 from revlite.library.phylo.files import TreeType, files_at
-from revlite.library.phylo.types import BranchLengthTree, EitherTree, Separator, TimeTree
+from revlite.library.phylo.types import BranchLengthTree, EitherTree, TimeTree
 from revlite.phylo.newick import nest, quote
 from revlite.phylo.taxa import Clade
 from revlite.phylo.traces import credible

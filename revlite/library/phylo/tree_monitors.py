@@ -31,9 +31,7 @@ class _NotedTree:
         size = self.tree.value.n_nodes
         for vector in self.vectors:
             if len(vector.value) not in (size - 1, size):
-                raise RevError(
-                    f"'{vector}' has {len(vector.value)} elements, but the tree has {size - 1} branches and {size} nodes."
-                )
+                raise RevError(f"'{vector}' has {len(vector.value)} elements, but the tree has {size - 1} branches.")
 
     def newicks(self, samples: Samples, setting: Setting) -> Iterator[str]:
         names = [re.sub(r"\W+", "_", str(vector)).strip("_") for vector in self.vectors]

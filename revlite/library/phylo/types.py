@@ -24,9 +24,7 @@ BranchLengthTree: TypeAlias = Annotated[Tree, BRANCH_LENGTH_TREE]
 EitherTree: TypeAlias = TimeTree | BranchLengthTree  # a result that takes the type of its value
 
 Taxa: TypeAlias = String | Taxon | list[String] | list[Taxon]
-File: TypeAlias = Annotated[String, Also("filename")]
 FileName: TypeAlias = Annotated[String, Also("file")]
-Separator: TypeAlias = Annotated[String, Also("delimiter")]
 
 
 def as_taxa(given: Taxa | Iterable[str | Taxon]) -> list[Taxon]:
