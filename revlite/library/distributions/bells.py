@@ -108,7 +108,7 @@ class Laplace:
     needs="df > 0",
     moments=lambda df: (0.0 if df > 1 else nan, df / (df - 2) if df > 2 else inf if df > 1 else nan),
     reference=lambda stats, df: stats.t(df),
-    test_points=[(1,), (2,), (4.5,), (300,)],
+    test_points=[(4.5,), (1.2,), (2,), (300,)],
 )
 class StudentT:
     """Student's t: a bell around 0 whose tails thin towards the normal's as its degrees of freedom grow."""

@@ -57,6 +57,7 @@ def _distribution(family: Family) -> dict[str, Any]:
     def body(*arguments: Any) -> Law[Any]:
         return _member(family, family.names[0], arguments)
 
+    vars(body)["family"] = family  # so that a walk of the registry finds it
     return {"role": "distribution", "body": body, "signature": lambda: _parameters(family, maps=False)}
 
 
