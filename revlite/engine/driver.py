@@ -216,5 +216,5 @@ def drive(tables: Tables, schedule: Schedule, recorder: Recorder, rng: Rng, orde
                 _record(tables, recorder)
                 due = _next_due(recorder.periods, due)
                 if counters[RECORDED] == len(recorder.records):
-                    return False
-    return budget > 0
+                    break
+    return True

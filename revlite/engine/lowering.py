@@ -115,7 +115,7 @@ class Lowering:
         if isinstance(call, Stack | Choice | Copy):
             present = [each.like if isinstance(each, Slot) else each for each in operands]
             out = out or assembler.heap.slot(call.apply([present[0], 1] if isinstance(call, Choice) else present))
-            {Stack: assembler.stack, Choice: assembler.choose, Copy: assembler.copy}[type(call)](out, *operands)  # type: ignore[operator]
+            {Stack: assembler.stack, Choice: assembler.choose, Copy: assembler.copy}[type(call)](out, *operands)
             return out
         count = mapped_count(call.kernel, operands, call.count)
         if out is None and isinstance(signature_of(call.kernel).result, Scalar | None):
@@ -124,7 +124,7 @@ class Lowering:
         instruction = assembler.call(call.kernel, operands, out, count)
         instruction.is_heavy = call.heavy
         instruction.commit, instruction.rollback = (
-            hook and assembler.task(hook.kernel, [self.operand(each) for each in hook.operands])
+            assembler.task(hook.kernel, [self.operand(each) for each in hook.operands]) if hook else None
             for hook in (call.commit, call.rollback)
         )
         return out

@@ -100,7 +100,7 @@ class _VectorType(Type):
 
 def items(vector: Any) -> list[Any]:
     """The elements of a vector, as Python's own values."""
-    return vector.tolist() if isinstance(vector, np.ndarray) and vector.ndim == 1 else list(vector)  # type: ignore[no-any-return]
+    return vector.tolist() if isinstance(vector, np.ndarray) and vector.ndim == 1 else list(vector)
 
 
 def _unchanged(value: Any) -> Any:

@@ -39,7 +39,7 @@ class UserFunction(Builtin):
             workspace.depth -= 1
         kind = self.returns or result.type
         if result.type.linked:
-            return result  # type: ignore[no-any-return]
+            return result
         if kind is not result.type and cost(result.type, kind) is None and not kind.admits(result.value):
             raise RevError(f"'{self.name}' is declared to return a {kind}, but gave a {result.type}.")
         return Value(result.value if kind is result.type else kind.cast(result.value), kind)

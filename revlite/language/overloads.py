@@ -96,7 +96,7 @@ class _Matcher:
             for at, label in enumerate(self.labels):
                 if label is None or at in chosen:
                     continue
-                test = label.__eq__ if is_exact else lambda known, start=label: known.startswith(start)  # type: ignore[misc]
+                test = label.__eq__ if is_exact else lambda known, start=label: known.startswith(start)
                 found = [parameter for parameter in self._free(chosen) if any(map(test, parameter.labels))]
                 if len(found) == 1:
                     chosen[at] = found[0]

@@ -129,9 +129,9 @@ class Workspace:
 
     def _roll_back(self) -> None:
         self.editor.undo()
-        for table, before in zip((self.variables, self.functions), self._names_before, strict=True):
-            table.clear()
-            table.update(before)  # type: ignore[arg-type]
+        self.variables.clear()
+        self.variables.update(self._names_before[0])
+        self.functions = dict(self._names_before[1])
 
     def _announce_compiling(self) -> None:
         if not self._has_compiled:

@@ -48,7 +48,8 @@ def _choices(x: AnyNode) -> list[Choice]:
         names = ["mvVectorSingleElementSlide", *["mvVectorSingleElementScale"] * x.type.is_a(REAL_POS.vector)]
         return [(name, {"x": x, "weight": len(x.value)}) for name in names]
     raise RevError(
-        f"'{x}' has no move, and there is no automatic one for a {x.type}. Give it a move, clamp it, or fix it with setValue."
+        f"'{x}' has no move, and there is no automatic one for a {x.type}. "
+        "Give it a move, clamp it, or fix it with setValue."
     )
 
 

@@ -1,0 +1,106 @@
+"""The compiled sampler must agree with the interpreter, which computes everything afresh."""
+
+import numpy as np
+import pytest
+
+from revlite.errors import RevError
+
+FUNCTIONS = """
+gain ~ dnExponential(1)
+function hinge(x, knot=0.5) { if (x < knot) return -knot else x - knot }
+function Real halvings(Real x) { n <- 0; while (x > 0.1) { x /= 2; n++ }; return n * gain }
+function series(x, n) { total <- 0; for (i in 1:n) { if (i == 3) next; if (i > 5) break; total += x ^ i }; total }
+function ramp(x) { for (i in 1:3) { if (x > i - 2) out[i] <- hinge(x) * i else out[i] <- 0 }; return out }
+function Real falling(Real x, Natural n) { if (n == 0) return 1; return x * falling(x - 1, n - 1) }
+function swap(a, b) { for (i in 1:3) { if (a < b) { t <- a; a <- b * 0.5; b <- t } }; return a - b }
+x ~ dnNormal(0, 1)
+n ~ dnPoisson(3)
+"""
+
+
+def check(rev, model, moves="", generations=300):
+    """Each record's densities and deterministic values equal those that Python computes from its free nodes."""
+    rev(f"{model}\nchain = mcmc(model(root), {moves or 'VectorMoves()'})")
+    chain = rev.workspace.variables["chain"].value.replicates[0].chain
+    model, seen = chain.model, set()
+    for generation in range(10, generations, 10):
+        list(chain.advance(generation))
+        record = chain.sampler.now()
+        named = [node for node in model.named.values() if node in chain.sampler.columns]
+        logged = {node: record.numbers(node)[0] for node in named}
+        chain.sampler.update_model()
+        for node in model.nodes:
+            if node.rule and not node.is_stochastic:
+                node.invalidate()
+        fresh = sum(np.sum(node.law.density(node).value) for node in model.stochastic)
+        assert (record.prior + record.likelihood)[0] == pytest.approx(fresh, rel=1e-10)
+        for node, numbers in logged.items():
+            assert numbers == pytest.approx(np.ravel(node.value), rel=1e-10), node
+        seen.add(fresh)
+    assert len(seen) > generations / 20
+    return [str(node) for node in chain.sampler.lowering.called_back]
+
+
+@pytest.mark.parametrize(
+    "call", ["hinge(x)", "halvings(abs(x))", "series(x, n + 1)", "sum(ramp(x))", "falling(x, 3)", "swap(x, gain)"]
+)
+def test_a_function_runs_compiled(rev, call):
+    assert check(rev, f"{FUNCTIONS}\ny := {call}; root ~ dnNormal(y, 5); root.clamp(1)") == []
+
+
+@pytest.mark.parametrize("call", ["falling(x, n)", "sum(rep(x, n + 1))", '("a" + n).size()'])
+def test_what_cannot_be_compiled_is_called_back(rev, call):
+    assert check(rev, f"{FUNCTIONS}\ny := {call}; root ~ dnNormal(y, 50); root.clamp(1)") != []
+
+
+def test_a_vector_may_pick_from_itself(rev):
+    model = """
+    root ~ dnNormal(0, 1)
+    depth[1] := root
+    for (i in 2:8) {
+        above[i - 1] ~ dnUniformNatural(1, i - 1)
+        step[i - 1] ~ dnExponential(1)
+        depth[i] := depth[above[i - 1]] + step[i - 1]
+        y[i - 1] ~ dnNormal(depth[i], 1)
+        y[i - 1].clamp(i / 2)
+    }"""
+    assert check(rev, model) == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_graphs(rev, seed):
+    rng = np.random.default_rng(seed)
+    lines = ["root ~ dnNormal(0, 1)", "n0 := root", "k ~ dnCategorical(simplex(1, 1, 1))"]
+    forms = [
+        "{new} ~ dnNormal({a}, abs({b}) + 0.5)",
+        "{new} ~ dnNormal({a}, 2); {new}.clamp(0.3)",
+        "{new} := {a} * 0.5 - {b}",
+        "{new} := ifelse({a} > 0, {b}, 1)",
+        "{new} := v({a}, {b}, 2)[k]",
+        "{new} := sum(v({a}, {b}) * [0.25, 0.5])",
+        "{new} := ifelse({a} > {b}, v({a}, 1), v(0, {b}))[2]",
+        "{new} := root.lnProbability() * 0.1",
+    ]
+    for at in range(1, 30):
+        a, b = (f"n{each}" for each in rng.integers(at, size=2))
+        lines.append(rng.choice(forms).format(new=f"n{at}", a=a, b=b))
+    assert check(rev, "\n".join(lines)) == []
+
+
+def test_an_index_out_of_range_stops_the_run_and_names_the_node(rev):
+    rev("k ~ dnPoisson(2); k.setValue(1); m := [1, 2][k]; y ~ dnNormal(m, 1); y.clamp(1)")
+    with pytest.raises(RevError, match="'m' had an index out of range"):
+        rev("chain = mcmc(model(y), [mvRandomIntegerWalk(k)]); chain.run(500)")
+
+
+def test_pauses_do_not_change_the_chain(rev):
+    rev("a ~ dnNormal(0, 1); b ~ dnGamma(2, 1); a.setValue(0); b.setValue(1)")
+
+    def final(*stops):
+        rev("seed(4); chain = mcmc(model(a, b), [mvSlide(a, weight=3), mvScale(b, weight=2)])")
+        sampler = rev.workspace.variables["chain"].value.replicates[0].chain.sampler
+        for proposals in stops:
+            sampler.sample(100, proposals)
+        return sampler.now().records.tolist()
+
+    assert final(500) == final(1, 7, 123, 500)
