@@ -53,7 +53,7 @@ def test_a_long_chain_of_nodes_follows_its_root(rev):
         ('s <- 2; x ~ dnExponential(s); s <- "a"', "does not suit"),
         ("s <- 2; x ~ dnExponential(s); s <- -1", "does not suit"),
         ("s <- 2; x ~ dnExponential(s); s ~ dnNormal(5, 0.1)", "does not suit"),
-        ("s <- 5 - 3; x ~ dnExponential(s); s <- 3 - 5", "does not suit"),
+        ("s <- 5 - 3; x ~ dnExponential(s); s <- 3 - 5; x.redraw()", "does not suit"),
         ("p ~ dnBeta(1, 1); k ~ dnBernoulli(1 - p)", "Probability(...)"),
         ("x ~ dnNormal(0, -1)", "'sd'"),
         ("a ~ dnNormal(0, 1); b ~ dnNormal(a, 1); a ~ dnNormal(b, 1)", "itself"),

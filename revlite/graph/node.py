@@ -23,6 +23,7 @@ class Rule:
 
     name = ""
     is_stochastic = False
+    is_infix = False
     resizes = False  # whether the value's size depends on the parents' values
 
     def evaluate(self, node: AnyNode) -> Any:
@@ -116,7 +117,9 @@ class Node(Generic[T_co]):
 
     def describe(self, depth: int = 6) -> str:
         """Its name, or else its formula."""
-        return self.name or self.formula(depth)
+        if self.name:
+            return self.name
+        return f"({self.formula(depth)})" if self.rule and self.rule.is_infix else self.formula(depth)
 
     def formula(self, depth: int = 6) -> str:
         if not self.rule:

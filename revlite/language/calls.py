@@ -26,9 +26,9 @@ class Applied(Rule):
     def __init__(self, site: "CallSite", match: Match, types: Sequence[Type]) -> None:
         self.site, self.match, self.builtin = site, match, match.builtin
         self.name, self.resizes = site.name, match.builtin.resizes
+        self.is_infix = not site.name[0].isalpha() and len(types) == 2 and not match.builtin.is_method
         self.type = self._result_type(types)
         self.readers = [self._reader(*pair) for pair in zip(match.parameters, match.types, strict=True)]
-        self.is_mapped = self.builtin.elementwise and any(kind and kind.element for kind in match.types)
         self.run: Callable[[Sequence[Typed]], Typed] = self._fast_path(types) or self._run
 
     def _result_type(self, types: Sequence[Type]) -> Type | None:
@@ -146,6 +146,8 @@ class Applied(Rule):
                 yield from parent.parents
 
     def evaluate(self, node: AnyNode) -> Any:
+        if self.match.read_values:  # a constant that was narrowed by its value may have another by now
+            self.retype(node)
         return self.run(node.parents).value
 
     def stage(self, node: AnyNode, changes: Changes) -> Call[Any] | None:
@@ -181,7 +183,7 @@ class Applied(Rule):
         if self.name == "[]":
             return f"{parents[0]}[{parents[1]}]"
         if not self.name[0].isalpha():
-            return f"({f' {self.name} '.join(parents)})" if len(parents) == 2 else f"{self.name}{parents[0]}"
+            return f" {self.name} ".join(parents) if len(parents) == 2 else f"{self.name}{parents[0]}"
         shown = [f"{label}={text}" if label else text for label, text in zip(self.site.labels, parents, strict=False)]
         if self.builtin.is_method:
             return f"{shown[0]}.{self.name}({', '.join(shown[1:])})"
