@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 from typing import Any, TypeVar
 
@@ -22,21 +22,22 @@ def parameter(doc: str, default: float | None = None, alias: str | None = None, 
 def family(
     names: str,
     *,
-    example: str,
-    moments: Callable[..., tuple[float, float]],
-    reference: Callable[..., Any],
-    test_points: list[tuple[Any, ...]],
+    example: str = "",
+    moments: Callable[..., tuple[float, float]] | None = None,
+    reference: Callable[..., Any] | None = None,
+    test_points: Sequence[tuple[Any, ...]] = (),
     needs: str = "",
     support: Callable[..., tuple[Any, Any]] = lambda *_: (-inf, inf),
     value: Any = None,
     spellings: str = "",
+    draws_vectors: bool = True,
 ) -> Callable[[C], C]:
     """Declare a family from a class with `parameter`s and these kernels, which end with the parameters in order:
 
     - `ln_density(x, ...)`, which is -inf for an impossible value or parameter;
-    - `cdf(x, below, ...)`, the probability up to x, or above it if not `below`;
+    - `cdf(x, below, ...)`, the probability up to x, or above it if not `below`; p and q functions need it;
     - `quantile(mass, below, ...)`, which if left out is found by search;
-    - `draw(rng, ...)`, which if left out is a uniform quantile. It has no branches, and so works on vectors too.
+    - `draw(rng, ...)`, which if left out is a uniform quantile. If it `draws_vectors`, it has no branches.
 
     `needs` lists conditions on the parameters. `support` picks the least and greatest value from among parameters
     and constants, and so sets the type of the values unless `value` does. `moments` gives the mean and variance.
@@ -51,6 +52,11 @@ def family(
             for name, annotation in inspect.get_annotations(declaration).items()
         ]
         labels = [field.label for field in fields]
+        cdf, draw = getattr(declaration, "cdf", None), getattr(declaration, "draw", None)
+        if not (cdf or draw):
+            raise TypeError(f"{declaration.__name__} needs a `draw` or a `cdf` beside its `ln_density`.")
+        is_whole = value is not None and value.__origin__ is int
+        searched = inverse(cdf, moments or (lambda *_: (0.0, 1.0)), support, is_whole) if cdf else None
         declared = Family(
             names=names.split(),
             fields=fields,
@@ -59,15 +65,15 @@ def family(
             support=support,
             moments=moments,
             ln_density=declaration.ln_density,
-            cdf=declaration.cdf,
-            quantile=getattr(declaration, "quantile", None)
-            or inverse(declaration.cdf, moments, support, whole=value is not None and value.__origin__ is int),
-            draw=getattr(declaration, "draw", None),
+            cdf=cdf,
+            quantile=getattr(declaration, "quantile", searched),
+            draw=draw,
+            draws_vectors=draws_vectors,
             reference=reference,
             test_points=test_points,
         )
         declaration.family = declared
-        declaration.declarations = builtins_of(declared, inspect.cleandoc(declaration.__doc__), example, spellings)
+        declaration.declarations = builtins_of(declared, inspect.getdoc(declaration) or "", example, spellings)
         return declaration
 
     return declare

@@ -24,7 +24,7 @@ COUNT = Parameter("n", (NATURAL,), 1)
 def builtins_of(family: Family, doc: str, example: str, spellings: str) -> list[Builtin]:
     stems = [name[2].lower() + name[3:] for name in family.names] + spellings.split()
     described = "\n\n".join(_described(field) for field in family.fields)
-    pairs = zip(family.fields, family.test_points[0], strict=True)
+    pairs = zip(family.fields, family.test_points[0], strict=True) if family.test_points else ()
     sample = ", ".join(f"{field.label}={np.asarray(value).tolist()}" for field, value in pairs)
     x = "1" if family.is_whole else "0.5"
 
@@ -32,7 +32,7 @@ def builtins_of(family: Family, doc: str, example: str, spellings: str) -> list[
         name = letter + stems[0]
         return Builtin(
             tuple(letter + stem for stem in stems),
-            example=f"{name}({first}, {sample})",
+            example=f"{name}({first}, {sample})" if family.test_points else "",
             doc=f"{text.format(family.names[0])} Any argument may be a vector.",
             **make(family, name),
         )

@@ -59,13 +59,14 @@ class Family:
     conditions: list[Condition]
     value_type: Type | None  # None for real numbers, whose type follows from the support
     support: Callable[..., tuple[Any, Any]]
-    moments: Callable[..., tuple[float, float]]
+    moments: Callable[..., tuple[float, float]] | None
     ln_density: Kernel
-    cdf: Kernel
-    quantile: Kernel
+    cdf: Kernel | None
+    quantile: Kernel | None
     draw: Kernel | None
-    reference: Callable[..., Any]
-    test_points: list[tuple[Any, ...]]
+    draws_vectors: bool
+    reference: Callable[..., Any] | None
+    test_points: Sequence[tuple[Any, ...]]
 
     @property
     def is_whole(self) -> bool:
@@ -180,14 +181,19 @@ class Member(Univariate):
         return Call(self.family.ln_density, x, *self.parameters)
 
     def cdf(self, x: Any, below: Any = True) -> Call[float]:
-        return Call(self.family.cdf, x, below, *self.parameters)
+        return Call(self._declared(self.family.cdf), x, below, *self.parameters)
 
     def quantile(self, mass: Any, below: Any = True) -> Call[float]:
-        return Call(self.family.quantile, mass, below, *self.parameters)
+        return Call(self._declared(self.family.quantile), mass, below, *self.parameters)
+
+    def _declared(self, function: Kernel | None) -> Kernel:
+        if function is None:
+            raise RevError(f"This needs the quantiles of {self.family.names[0]}, which was declared without a cdf.")
+        return function
 
     def moments(self) -> tuple[Any, Any]:
         self.family.check(self.family.names[0], values := self.values)
-        mean, variance = self.family.moments(*values)
+        mean, variance = self.family.moments(*values) if self.family.moments else super().moments()
         return float(mean), float(variance)
 
     def sampler(self) -> Call[float]:
@@ -204,6 +210,8 @@ class Member(Univariate):
     def draws(self, rng: Rng, count: int) -> Any:
         if self.family.draw is None:
             return self.quantile(rng.random(count)).value
+        if not self.family.draws_vectors:
+            return self.sampler().times(count).evaluate(rng)
         with np.errstate(all="ignore"):
             drawn = self.family.draw(cast(Rng, _Many(rng, count)), *self.values)
         return drawn if np.ndim(drawn) else np.full(count, drawn)
