@@ -1,5 +1,7 @@
 """Proposals for several numbers at once. `directions` holds 1 for up, -1 for down and 0 for staying put."""
 
+from math import inf
+
 from revlite.jit import Rng, Vector, kernel
 from revlite.jit.scalar import exp
 from revlite.maths.proposals.scalar import multiply
@@ -57,6 +59,31 @@ def scale_one(rng: Rng, x: Vector, width: float) -> float:
 @kernel
 def swap_two(rng: Rng, x: Vector, neighbours: bool) -> float:
     first = pick(rng, len(x) - 1 if neighbours else len(x))
-    second = first + 1 if neighbours else (first + 1 + pick(rng, len(x) - 1)) % len(x)
+    second = first + 1 if neighbours else _another(rng, first, len(x))
     x[first], x[second] = x[second], x[first]
     return 0.0
+
+
+@kernel
+def scale_several(rng: Rng, x: Vector, width: float, count: int) -> float:
+    """Scale `count` elements, picked at random, by one factor."""
+    ln_factor, ln_hastings = window(rng, width), 0.0
+    for i in range(len(x)):
+        if rng.random() * (len(x) - i) < count:
+            count -= 1
+            ln_hastings += multiply(x, i, ln_factor)
+    return ln_hastings
+
+
+@kernel
+def shift_count(rng: Rng, x: Vector) -> float:
+    """Take 1 from one element and add it to another."""
+    source = pick(rng, len(x))
+    x[source] -= 1
+    x[_another(rng, source, len(x))] += 1
+    return 0.0 if x[source] >= 0 else -inf
+
+
+@kernel(inline=True)
+def _another(rng: Rng, taken: int, count: int) -> int:
+    return (taken + 1 + pick(rng, count - 1)) % count

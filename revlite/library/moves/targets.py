@@ -1,0 +1,50 @@
+"""The variables that a move may change, checked so that a move never runs on a value that it would spoil."""
+
+import numpy as np
+
+from revlite.engine.proposal import Changed
+from revlite.errors import RevError
+from revlite.graph.node import AnyNode
+from revlite.graph.types import REAL, SIMPLEX, SYMMETRIC_MATRIX, Type
+from revlite.graph.vectors import leaves
+
+MOST_LOG_WIDTH = 1e3  # of a scaling move's window
+
+
+def variables(*nodes: AnyNode) -> Changed:
+    """Stochastic nodes, or vectors of them, that hold their own values."""
+    for leaf in (leaf for node in nodes for leaf in leaves(node)):
+        if not leaf.is_stochastic:
+            raise RevError(f"A move changes stochastic variables, made with ~, and '{leaf}' is not one.")
+        if leaf.law.is_a_choice:
+            raise RevError(f"'{leaf}' is one of the values of a mixture. Move it with mvMixtureAllocation.")
+    changed = Changed(*nodes)
+    if not size_of(changed):
+        raise RevError("This move has no variable to change.")
+    return changed
+
+
+def real_numbers(*nodes: AnyNode) -> Changed:
+    """Variables whose numbers can each vary freely."""
+    changed = variables(*nodes)
+    for node in changed.nodes:
+        if node.type.is_a(SIMPLEX):
+            raise RevError(f"'{node}' must keep its sum of 1. Move it with mvBetaSimplex or mvDirichletSimplex.")
+        if node.type.is_a(SYMMETRIC_MATRIX) or not number_type(node.type).is_a(REAL):
+            hint = " Move whole numbers with mvRandomGeometricWalk." * bool(node.type.dtype)
+            raise RevError(f"This move is for real numbers that vary freely, and '{node}' is a {node.type}.{hint}")
+    return changed
+
+
+def number_type(kind: Type) -> Type:
+    return number_type(kind.element) if kind.element else kind
+
+
+def size_of(changed: Changed) -> int:
+    return sum(np.size(node.value) for node in changed.nodes)
+
+
+def several(changed: Changed) -> Changed:
+    if size_of(changed) < 2:
+        raise RevError(f"This move needs two elements or more, and '{changed.nodes[0]}' is the only one.")
+    return changed
