@@ -51,8 +51,8 @@ class Step:
 class State:
     """A move's private array, such as a learned covariance. It is part of a checkpoint.
 
-    `tune(array, step, rate)` runs in Python at each tuning, in place of the usual rule. It may change the array, and
-    returns the new step; `rate` is the share of proposals accepted since the last tuning.
+    `tune(array, step, usual)` runs in Python at each tuning. It may change the array, and returns the new step;
+    `usual` is the one that the acceptance rate suggests.
     """
 
     array: np.ndarray[Any, Any]

@@ -35,9 +35,9 @@ class Tuner:
         factor = np.where(rate > target, 1 + (rate - target) / (1 - target), 1 / (2 - np.minimum(rate / target, 1)))
         if adapting:
             factor **= np.where((rate < 0.05) | (rate > 0.95), 3, 1)
-        steps = np.clip(sampler.steps * factor**self.signs, *self.limits)
+        steps = sampler.steps * factor**self.signs
         for at, state in self.hooks:
             if due[at] and state.tune:
-                steps[at] = state.tune(state.array, sampler.steps[at], rate[at])
-        sampler.steps[due] = steps[due]
+                steps[at] = state.tune(state.array, sampler.steps[at], steps[at])
+        sampler.steps[due] = np.clip(steps, *self.limits)[due]
         self.counted[due] = sampler.counts[due]

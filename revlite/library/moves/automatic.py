@@ -36,8 +36,10 @@ def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tup
 
 def _choices(x: AnyNode) -> list[Choice]:
     own = x.law.automatic_moves(x)
-    if own is not None:
-        return own
+    return moves_by_type(x) if own is None else own
+
+
+def moves_by_type(x: AnyNode) -> list[Choice]:
     if x.type.is_a(SIMPLEX):
         return [("mvBetaSimplex", {"x": x, "alpha": 10.0, "weight": len(x.value)})]
     if x.type.is_a(REAL):

@@ -13,7 +13,7 @@ from revlite.graph.node import AnyNode, Node
 from revlite.graph.vectors import leaves
 from revlite.jit import Matrix, Rng, Vector, kernel
 from revlite.language.signature import Stochastic
-from revlite.library.distributions.family import FamilyLaw
+from revlite.library.distributions.family import Member
 from revlite.library.distributions.multivariate import Independent
 from revlite.library.moves.declare import move
 from revlite.library.moves.targets import real_numbers
@@ -41,7 +41,9 @@ def _is_above(posterior: Posterior, x: Vector, point: float, level: float) -> bo
 
 
 @kernel
-def _stepped_out(rng: Rng, posterior: Posterior, x: Vector, left: float, width: float, level: float) -> tuple[float, float]:
+def _stepped_out(
+    rng: Rng, posterior: Posterior, x: Vector, left: float, width: float, level: float
+) -> tuple[float, float]:
     right, leftward = left + width, pick(rng, MOST_STEPS_OUT)
     for _ in range(leftward):
         if not _is_above(posterior, x, left, level):
@@ -113,7 +115,7 @@ def _slice(rng: Rng, posterior: Posterior, x: Vector, width: float, doubles: boo
 def slice_move(
     x: Stochastic[Real], window: RealPos = 1.0, search_method: Literal["stepping_out", "doubling"] = "doubling"
 ) -> Call[float]:
-    """Slice sampling (Neal 2003), which widens its `window` as needed. It costs several evaluations but always moves."""
+    """Slice sampling (Neal 2003), which widens its `window` as needed. It evaluates often, but always moves."""
     doubles = search_method == "doubling"
     return Call(_slice, RNG, POSTERIOR, real_numbers(x), Step(window, "window"), doubles, _travel(inf))
 
@@ -147,7 +149,7 @@ def _elliptical_slice(
 def _normal_parameters(x: AnyNode) -> list[tuple[Any, Any]]:
     """Operands for the mean and the standard deviation of each of a variable's numbers."""
     law, count = (x.law.base, x.law.size) if isinstance(x.law, Independent) else (x.law, 1)
-    if not (isinstance(law, FamilyLaw) and "dnNormal" in law.family.names):
+    if not (isinstance(law, Member) and "dnNormal" in law.family.names):
         raise RevError(f"mvEllipticalSliceSamplingSimple needs normal priors, and '{x}' is {x.formula()}.")
     return [(law.parameters[0], law.parameters[1])] * count
 
@@ -169,7 +171,7 @@ def _refuse_dependence(nodes: list[AnyNode]) -> None:
     example="for (i in 1:4) x[i] ~ dnNormal(0, 1); moves = [mvEllipticalSliceSamplingSimple(x)]",
 )
 def elliptical_slice(x: Node[Reals], window: RealPos = tau, forceAccept: Bool = False) -> Call[float]:
-    """Moves independent normal variables at once, along an ellipse through a draw from their prior (Murray et al. 2010).
+    """Moves independent normal variables along an ellipse through a draw from their prior (Murray et al. 2010).
 
     `window` is the angle searched. A search that finds nothing stays put, as `forceAccept` asks, and never fails.
     """

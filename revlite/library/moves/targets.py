@@ -7,6 +7,7 @@ from revlite.errors import RevError
 from revlite.graph.node import AnyNode
 from revlite.graph.types import REAL, SIMPLEX, SYMMETRIC_MATRIX, Type
 from revlite.graph.vectors import leaves
+from revlite.library.distributions.mixtures import Jump, Mixture
 
 MOST_LOG_WIDTH = 1e3  # of a scaling move's window
 
@@ -16,8 +17,10 @@ def variables(*nodes: AnyNode) -> Changed:
     for leaf in (leaf for node in nodes for leaf in leaves(node)):
         if not leaf.is_stochastic:
             raise RevError(f"A move changes stochastic variables, made with ~, and '{leaf}' is not one.")
-        if leaf.law.is_a_choice:
-            raise RevError(f"'{leaf}' is one of the values of a mixture. Move it with mvMixtureAllocation.")
+        if isinstance(leaf.law, Mixture):
+            raise RevError(f"'{leaf}' is one of the values of a mixture. Use mvMixtureAllocation or mvRJSwitch.")
+        if isinstance(getattr(leaf.law, "base", None), Mixture | Jump):
+            raise RevError(f"'{leaf}' hides a mixture from the moves. Give each mixture a variable of its own.")
     changed = Changed(*nodes)
     if not size_of(changed):
         raise RevError("This move has no variable to change.")

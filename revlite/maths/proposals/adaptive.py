@@ -43,7 +43,7 @@ def _learn(lesson: Matrix, schedule: Ints, point: Vector) -> None:
 
 @kernel
 def mirror(rng: Rng, x: Vector, sigma: float, on_logs: bool, shape: Vector, lesson: Matrix, schedule: Ints) -> float:
-    """Reflect x or its logarithm in a centre, with noise (Thawornwattana and others 2018). `shape` is centre, spread."""
+    """Reflect x or its logarithm in a centre, with noise (Thawornwattana et al. 2018). `shape`: centre, spread."""
     sign = x[0]
     old = log(abs(x[0])) if on_logs else x[0]
     if not isfinite(old):
