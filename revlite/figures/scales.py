@@ -12,9 +12,15 @@ _MARGIN = 0.04
 def limits(panel: Panel) -> tuple[Range, Range]:
     """The ends of the x axis and of the y axis."""
     extents = [_extent(mark) for mark in panel.marks]
-    across, up = (np.concatenate([[], *(extent[side] for extent in extents)]) for side in (0, 1))
+    x, y = (np.concatenate([[], *(extent[side] for extent in extents)]) for side in (0, 1))
     grounded = any(isinstance(mark, Bars | Band) for mark in panel.marks)
-    return _fit(panel.x, across, grounded=False), _fit(panel.y, up, grounded)
+    return _fit(panel.x, x, grounded=False), _fit(panel.y, y, grounded)
+
+
+def across(panel: Panel) -> Range:
+    """The least and greatest x of the marks."""
+    values = np.concatenate([[], *(_extent(mark)[0] for mark in panel.marks)])
+    return span(values[np.isfinite(values)]) if np.isfinite(values).any() else (0.0, 1.0)
 
 
 def span(values: Numbers) -> Range:

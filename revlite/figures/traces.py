@@ -24,10 +24,12 @@ class Parameter:
     iterations: list[Numbers] | None = None
 
 
-def run_figure(parameters: list[Parameter], traces: bool = True, posteriors: bool = True) -> Figure:
-    """A row for each parameter."""
-    kinds = [trace_panel] * traces + [posterior_panel] * posteriors
-    panels = [kind(parameter) for parameter in parameters for kind in kinds]
+def run_figure(parameters: list[Parameter], traces: bool, posteriors: bool, window: Range | None = None) -> Figure:
+    """Two panels a row. A prior is drawn across `window`, if that is given."""
+    panels = []
+    for parameter in parameters:
+        panels += [trace_panel(parameter)] if traces else []
+        panels += [posterior_panel(parameter, window)] if posteriors else []
     if len(panels) == 1:
         return Figure(panels)
     rows = (len(panels) + 1) // 2
@@ -44,7 +46,7 @@ def trace_panel(parameter: Parameter) -> Panel:
     return Panel(marks, x=across, y=Axis(parameter.name), keys=keys, keys_at="topright")
 
 
-def posterior_panel(parameter: Parameter) -> Panel:
+def posterior_panel(parameter: Parameter, window: Range | None) -> Panel:
     """The pooled samples as a histogram that is darker inside the 95% HPD interval."""
     values = np.concatenate(parameter.runs)
     whole = are_whole(values)
@@ -60,7 +62,8 @@ def posterior_panel(parameter: Parameter) -> Panel:
         Key(f"95%: {low:.{digits}g} to {high:.{digits}g}", fill=faded(BLUE, 0.86)),
     ]
     if parameter.prior is not None:
-        marks += _prior_marks(parameter.prior, (bars.left[0], bars.right[-1]), float(bars.height.max()))
+        ends = window or _prior_range(parameter.prior, (bars.left[0], bars.right[-1]))
+        marks += _prior_marks(parameter.prior, ends, 3 * float(bars.height.max()))
         keys.append(Key("Prior", _PRIOR))
     return Panel(marks, x=Axis(parameter.name, whole=whole), y=Axis("Probability" if whole else "Density"), keys=keys)
 
@@ -71,11 +74,15 @@ def _without_outliers(values: Numbers) -> Numbers:
     return values[(values >= 2 * low - high) & (values <= 2 * high - low)] if high > low else values
 
 
-def _prior_marks(prior: Univariate | Numbers, posterior: Range, top: float) -> list[Mark]:
-    """As much of the prior as leaves the posterior a third of the width and of the height."""
+def _prior_range(prior: Univariate | Numbers, posterior: Range) -> Range:
+    """As much of the prior as leaves the posterior a third of the width."""
     low, high = prior.bulk() if isinstance(prior, Univariate) else np.quantile(prior, [0.005, 0.995])
     room = posterior[1] - posterior[0]
-    low, high = np.clip(low, posterior[0] - room, posterior[0]), np.clip(high, posterior[1], posterior[1] + room)
+    return np.clip(low, posterior[0] - room, posterior[0]), np.clip(high, posterior[1], posterior[1] + room)
+
+
+def _prior_marks(prior: Univariate | Numbers, ends: Range, ceiling: float) -> list[Mark]:
+    low, high = sorted(ends)
     if isinstance(prior, Univariate):
         marks = distribution_marks(prior, (low, high), _PRIOR, shaded=False)
     elif are_whole(prior):
@@ -84,7 +91,7 @@ def _prior_marks(prior: Univariate | Numbers, posterior: Range, top: float) -> l
     else:
         bars = histogram(prior, np.linspace(low, high, 31), ORANGE, density=True)
         marks = [Line((bars.left + bars.right) / 2, bars.height, _PRIOR)]
-    return [Line(m.x, m.y, m.pen, min(m.ceiling, 3 * top)) if isinstance(m, Line) else m for m in marks]
+    return [Line(m.x, m.y, m.pen, min(m.ceiling, ceiling)) if isinstance(m, Line) else m for m in marks]
 
 
 def skyline_marks(values: Numbers, times: Numbers, oldest: float, pen: Pen) -> list[Mark]:

@@ -150,10 +150,10 @@ def _is_real(kind: Type) -> bool:
 def variables_of(model: Model) -> list[AnyNode]:
     """Every named numeric node that is neither constant nor clamped, with a2 before a10."""
     nodes = (node for node in model.named.values() if node.type.is_numeric and node.rule and not node.clamped)
-    return sorted((node for node in nodes if not _has_named_elements(node)), key=_natural_order)
+    return sorted((node for node in nodes if not has_named_elements(node)), key=_natural_order)
 
 
-def _has_named_elements(node: AnyNode) -> bool:
+def has_named_elements(node: AnyNode) -> bool:
     """Whether it was built as x[1], x[2] and so on, which then stand for it."""
     return is_gathered(node) and any(element.name.startswith(f"{node.name}[") for element in node.parents)
 

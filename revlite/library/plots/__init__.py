@@ -1,0 +1,1 @@
+"""Pictures: R's plotting functions, and `plot` for distributions, runs, trees and models."""
