@@ -124,7 +124,7 @@ def _normalised(value: Any) -> Any:
 
 ANY = Type("RevObject")
 NULL = Type("NULL", holds=type(None))
-STRING = Type("String", holds=str, cast=str)
+STRING = Type("String", holds=str, cast=lambda x: f"{x:g}" if isinstance(x, float) else str(x))
 REAL = Type("Real", admits=lambda x: isinstance(x, int | float), cast=float)
 REAL_POS = Type("RealPos", REAL, admits=lambda x: x >= 0)
 PROBABILITY = Type("Probability", REAL_POS, admits=lambda x: x <= 1)

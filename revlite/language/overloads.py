@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from revlite.errors import RevError, nearest
-from revlite.graph.types import ANY, BOOL, INTEGER, NARROWING, NULL, REAL, Type, cost
+from revlite.graph.types import ANY, BOOL, INTEGER, NARROWING, NULL, REAL, STRING, Type, cost
 from revlite.language.declare import Builtin
 from revlite.language.signature import Parameter
 
@@ -131,6 +131,8 @@ class _Matcher:
         argument = self.arguments[at]
         if fit := self._fit(argument, parameter, narrow=True):
             return fit
+        if argument.type.dtype and self.labels[at] and parameter.types == (STRING,):
+            return 2 * NARROWING, STRING
         wanted = " or ".join(map(str, parameter.types))
         reason = f"'{parameter.label}' must be {_a(wanted)}, not {_described(argument)}."
         if argument.random and argument.type.dtype and parameter.types[0].is_a(REAL):
