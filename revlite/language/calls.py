@@ -1,23 +1,33 @@
 """Applies a built-in to arguments, either now or as the rule of a node."""
 
 import functools
+import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from revlite.errors import RevError, Span, nearest
 from revlite.graph.call import Call
 from revlite.graph.node import AnyNode, Changes, Node, Rule, constant
-from revlite.graph.types import ANY, INTEGER, Type, cost, type_of
+from revlite.graph.types import ANY, Type, cost, type_of
 from revlite.graph.vectors import UnfinishedError
 from revlite.language.declare import Builtin
+from revlite.language.methods import require_method
 from revlite.language.overloads import Labels, Match, Typed, resolve
 from revlite.language.signature import Parameter
 from revlite.language.values import Value, as_node
 
 if TYPE_CHECKING:
     from revlite.language.workspace import Workspace
+
+
+class Direct(NamedTuple):
+    """The shortest way to a call's result: `Value(cast(body(*values)), type)`."""
+
+    body: Callable[..., Any]
+    cast: Callable[[Any], Any]
+    type: Type
 
 
 class Applied(Rule):
@@ -29,7 +39,8 @@ class Applied(Rule):
         self.is_infix = not site.name[0].isalpha() and len(types) == 2 and not match.builtin.is_method
         self.type = self._result_type(types)
         self.readers = [self._reader(*pair) for pair in zip(match.parameters, match.types, strict=True)]
-        self.run: Callable[[Sequence[Typed]], Typed] = self._fast_path(types) or self._run
+        self.direct = self._direct(types)
+        self.is_linked = self.builtin.role == "distribution" or bool(self.type and self.type.linked)
 
     def _result_type(self, types: Sequence[Type]) -> Type | None:
         builtin = self.builtin
@@ -99,7 +110,10 @@ class Applied(Rule):
             return self.builtin.body(*positional, **named)
         return Call(self.builtin.body, *positional)
 
-    def _run(self, arguments: Sequence[Typed]) -> Value:
+    def run(self, arguments: Sequence[Typed]) -> Typed:
+        if self.direct:
+            body, cast, kind = self.direct
+            return Value(cast(body(*[argument.value for argument in arguments])), kind)
         result = self.invoke(arguments)
         if isinstance(result, Value):  # the body has typed it
             return result
@@ -110,33 +124,24 @@ class Applied(Rule):
         kind = self.type or type_of(result)
         return Value(kind.cast(result), kind)
 
-    def _fast_path(self, types: Sequence[Type]) -> Callable[[Sequence[Typed]], Value] | None:
-        """Straight to the body, for a built-in that takes plain values in order and has one result type."""
+    def _direct(self, types: Sequence[Type]) -> Direct | None:
+        """For a built-in that takes plain values in order and has one result type."""
         builtin, kind, match = self.builtin, self.type, self.match
         given, left_out = builtin.parameters[: len(types)], builtin.parameters[len(types) :]
-        is_plain = all(each.takes == "value" and not each.options and not each.is_keyword_only for each in given)
-        if not (kind and is_plain and list(given) == match.parameters) or builtin.is_staged or None in match.types:
+        if not kind or kind.linked or builtin.is_staged or builtin.updates or list(given) != match.parameters:
             return None
-        if any(each.takes != "value" or each.is_keyword_only or each.is_variadic for each in left_out):
+        if any(each.takes != "value" or each.options or each.is_keyword_only for each in builtin.parameters):
+            return None
+        if None in match.types or any(each.is_variadic for each in left_out):
             return None
         if builtin.compiled and not all(each and each.dtype for each in (kind, *match.types)):
             return None
-        body, finish = builtin.body, kind.cast
-        if builtin.wants_workspace:
-            body = functools.partial(body, self.site.workspace)
-        casts = [(wanted or ANY).cast for wanted in match.types]
-        casts = [int if cast is had.cast is INTEGER.cast else cast for cast, had in zip(casts, types, strict=True)]
-        defaults = [each.default for each in left_out]
-        if len(casts) == 1 and not defaults:
-            (cast,) = casts
-            return lambda arguments: Value(finish(body(cast(arguments[0].value))), kind)
-        if len(casts) == 2 and not defaults:
-            left, right = casts
-            return lambda arguments: Value(finish(body(left(arguments[0].value), right(arguments[1].value))), kind)
-        return lambda arguments: Value(
-            finish(body(*[cast(each.value) for cast, each in zip(casts, arguments)], *defaults)),  # noqa: B905
-            kind,
-        )
+        body = functools.partial(builtin.body, self.site.workspace) if builtin.wants_workspace else builtin.body
+        casts, defaults = [(wanted or ANY).cast for wanted in match.types], [each.default for each in left_out]
+        pairs = zip(casts, types, strict=True)
+        if defaults or not all(cast is had.cast or (builtin.compiled and cast is float) for cast, had in pairs):
+            return Direct(lambda *values: body(*map(operator.call, casts, values), *defaults), kind.cast, kind)
+        return Direct(body, kind.cast, kind)
 
     def inputs(self, node: AnyNode) -> Iterable[AnyNode]:
         """A method of a stochastic node reads its law too."""
@@ -191,26 +196,47 @@ class Applied(Rule):
 
 
 class CallSite:
-    """A call in a script. It remembers the overload for each combination of types that it has seen."""
+    """Calls of one name with the same labels. It remembers the overload for each combination of types."""
 
-    def __init__(self, workspace: "Workspace", name: str, overloads: list[Builtin], labels: Labels) -> None:
-        self.workspace, self.name, self.overloads, self.labels = workspace, name, overloads, labels
-        self.by_types: dict[Any, Applied] = {}
-        self._by_values: dict[Any, Applied] = {}
+    def __init__(self, workspace: "Workspace", name: str, labels: Labels, is_method: bool) -> None:
+        self.workspace, self.name, self.labels, self.is_method = workspace, name, labels, is_method
+        self.direct: dict[Any, Direct] = {}  # by the arguments' types
+        self._known: dict[Any, Applied] = {}
+
+    @property
+    def overloads(self) -> Sequence[Builtin]:
+        registry = self.workspace.registry
+        if self.is_method:
+            return registry.methods.get(self.name, [])
+        return [*self.workspace.functions.get(self.name, ()), *registry.functions.get(self.name, ())]
+
+    def forget(self) -> None:
+        """The overloads have changed."""
+        self.direct.clear()
+        self._known.clear()
+
+    def require(self) -> None:
+        if not self.overloads:
+            if self.name in self.workspace.registry.unsupported():
+                raise RevError(f"RevBayes's '{self.name}' is not supported yet.")
+            known = [*self.workspace.functions, *self.workspace.registry.functions]
+            raise RevError(f"There is no function '{self.name}'.{nearest(self.name, known)}")
 
     def resolve(self, arguments: Sequence[Typed]) -> Applied:
         types = tuple([argument.type for argument in arguments])
-        if applied := self.by_types.get(types):
+        if applied := self._known.get(types) or self._known.get(key := (types, *map(_narrowness, arguments))):
             return applied
-        key = types, *map(_narrowness, arguments)
-        if applied := self._by_values.get(key):
-            return applied
+        if self.is_method:
+            require_method(self.workspace.registry, arguments[0], self.name)
+        self.require()
         match = resolve(self.name, self.overloads, self.labels, arguments)
         applied = self.applied(match, types)
         if not match.read_values:
-            self.by_types[types] = applied
+            self._known[types] = applied
+            if applied.direct:
+                self.direct[types] = applied.direct
         elif all(kind.dtype or kind is wanted for kind, wanted in zip(types, match.types, strict=True)):
-            self._by_values[key] = applied
+            self._known[key] = applied
         return applied
 
     def applied(self, match: Match, types: Sequence[Type]) -> Applied:
@@ -218,29 +244,27 @@ class CallSite:
 
     def now(self, arguments: Sequence[Typed]) -> Typed:
         """The call's present value. Nodes count as the constants that they are now, so any number may narrow."""
-        applied = self.by_types.get(tuple([argument.type for argument in arguments]))
-        if not applied:
-            try:
-                applied = self.resolve(arguments)
-            except RevError as error:
-                applied, arguments = self._resolve_present(arguments, error)
-        if applied.builtin.role == "distribution" or (applied.type and applied.type.linked):
-            return self.link(arguments, None)
-        return applied.run(arguments)
+        try:
+            applied = self.resolve(arguments)
+        except RevError as error:
+            applied, arguments = self._resolve_present(arguments, error)
+        return self.link(arguments, None) if applied.is_linked else applied.run(arguments)
 
     def _resolve_present(self, arguments: Sequence[Typed], error: RevError) -> tuple[Applied, Sequence[Typed]]:
         if not any(each.random and each.type.is_numeric for each in arguments):
             raise error
         present = [Value(each.value, each.type) if each.type.is_numeric else each for each in arguments]
-        return self.resolve(present), present
+        applied = self.resolve(present)
+        if applied.is_linked or applied.builtin.links:
+            raise error
+        return applied, present
 
     def link(self, arguments: Sequence[Typed], span: Span | None) -> Typed:
         """A node that follows the arguments, unless none of them can ever change."""
         applied = self.resolve(arguments)
         if applied.builtin.role not in ("function", "distribution"):
             return applied.run(arguments)
-        is_linked = applied.builtin.role == "distribution" or (applied.type and applied.type.linked)
-        if not is_linked and not any(isinstance(argument, Node) for argument in arguments):
+        if not applied.is_linked and not any(isinstance(argument, Node) for argument in arguments):
             return applied.run(arguments)
         node: AnyNode = Node(None, applied.type or ANY, applied, [as_node(argument) for argument in arguments])
         node.span = span

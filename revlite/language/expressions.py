@@ -1,9 +1,9 @@
 """Turns expressions into closures. A `linked` one builds nodes, as under `:=` and `~`; another gives a value."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from revlite.errors import RevError, Span, nearest
+from revlite.errors import RevError, Span
 from revlite.graph.call import element_at
 from revlite.graph.law import stochastic
 from revlite.graph.node import AnyNode, Node
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from revlite.language.workspace import Workspace
 
 Expression: TypeAlias = Callable[[Scope], Typed]
+MOST_CALLERS = 8
 
 
 class Expressions:
@@ -28,8 +29,7 @@ class Expressions:
     def compile(self, syntax: ast.Syntax, linked: bool = False) -> Expression:
         match syntax:
             case ast.Literal(_, value):
-                literal = Value(value, type_of(value))
-                return lambda _: literal
+                return _constant(Value(value, type_of(value)))
             case ast.Name():
                 return _name(syntax, linked)
             case ast.Index():
@@ -53,82 +53,41 @@ class Expressions:
         raise RevError("A value is needed here, not a statement.", syntax.span)
 
     def _operation(self, span: Span, operator: str, operands: Sequence[ast.Syntax], linked: bool) -> Expression:
-        site = self.workspace.site(operator, (None,) * len(operands))
-        parts = [self.compile(operand, linked) for operand in operands]
-        if linked or len(parts) == 1:
-            expression = _applying(site, parts, span, linked)
-            if isinstance(operands[0], ast.Literal) and len(parts) == 1:
-                folded = expression(self.workspace.scope)
-                return lambda _: folded
-            return expression
-        (first, second), known = parts, site.by_types
-
-        def binary(scope: Scope) -> Typed:
-            pair = left, right = first(scope), second(scope)
-            try:
-                applied = known.get((left.type, right.type))
-                return applied.run(pair) if applied and left.type.dtype and right.type.dtype else site.now(pair)
-            except RevError as error:
-                raise error.at(span) from None
-
-        return binary
+        expression = self._call(span, operator, (None,) * len(operands), operands, linked)
+        if len(operands) == 1 and isinstance(operands[0], ast.Literal):
+            return _constant(expression(self.workspace.scope))
+        return expression
 
     def _call(self, span: Span, name: str, labels: Labels, given: Sequence[ast.Syntax], linked: bool) -> Expression:
-        """The name is looked up when the call runs, since a script may define or redefine it before then."""
-        workspace = self.workspace
-        overloads, expression = None, self.compile(ast.Literal(span, None))
-
-        def call(scope: Scope) -> Typed:
-            nonlocal overloads, expression
-            if overloads is not (current := workspace.functions.get(name, ())):
-                expression, overloads = self._known_call(span, name, labels, given, linked), current
-            return expression(scope)
-
-        return call
-
-    def _known_call(
-        self, span: Span, name: str, labels: Labels, given: Sequence[ast.Syntax], linked: bool
-    ) -> Expression:
-        try:
-            site = self.workspace.site(name, labels)
-        except RevError as error:
-            raise error.at(span) from None
-        links = any(overload.links for overload in site.overloads)
-        if all(overload.role == "procedure" for overload in site.overloads):
+        site = self.workspace.site(name, labels)
+        builtins = self.workspace.registry.functions.get(name, [])
+        if builtins and name not in self.workspace.functions and all(each.role == "procedure" for each in builtins):
             linked = False
-        parts = [self.compile(syntax, linked or links) for syntax in given]
-        quoted = site.overloads[0].parameters[:1]
-        if quoted and quoted[0].takes == "syntax" and given:
-            at = labels.index(quoted[0].label) if quoted[0].label in labels else labels.index(None)
-            parts[at] = lambda _: Value(given[at], ANY)
-        return _applying(site, parts, span, linked)
+        parts = [self.compile(syntax, linked or any(each.links for each in builtins)) for syntax in given]
+        for quoted in (first for each in builtins[:1] for first in each.parameters[:1] if first.takes == "syntax"):
+            at = next((labels.index(label) for label in (quoted.label, None) if label in labels), None)
+            if at is not None:
+                parts[at] = _constant(Value(given[at], ANY))
+        return _linking(site, parts, span) if linked else _applying(site, parts, span)
 
     def _method(self, syntax: ast.MethodCall, linked: bool) -> Expression:
-        workspace, name = self.workspace, syntax.name
-        overloads = workspace.registry.methods.get(name, [])
-        linked &= any(overload.role == "function" for overload in overloads)
-        links = any(overload.links for overload in overloads)
-        receiver = self.compile(syntax.receiver, linked)
-        parts = [self.compile(argument.value, linked or links) for argument in syntax.arguments]
-        site = CallSite(workspace, name, overloads, (None, *_labels(syntax.arguments)))
-        acts = any(overload.role == "procedure" for overload in overloads)
+        workspace, span = self.workspace, syntax.span
+        site = workspace.site(syntax.name, (None, *_labels(syntax.arguments)), is_method=True)
+        linked &= any(overload.role == "function" for overload in site.overloads)
+        links = linked or any(overload.links for overload in site.overloads)
+        parts = [self.compile(syntax.receiver, linked), *(self.compile(each.value, links) for each in syntax.arguments)]
+        if all(overload.role == "function" for overload in site.overloads):
+            return _linking(site, parts, span) if linked else _applying(site, parts, span)
 
-        def method(scope: Scope) -> Typed:
-            arguments = [target := receiver(scope), *[part(scope) for part in parts]]
-            try:
-                if not site.by_types and not any(_receives(each.parameters[0].types, target) for each in overloads):
-                    raise RevError(_no_method(workspace, target, name))
-                if not acts:
-                    return site.link(arguments, syntax.span) if linked else site.now(arguments)
-                applied = site.resolve(arguments)
-                if isinstance(target, Node) and applied.builtin.role == "procedure":
-                    workspace.editor.touch(target)
-                result = site.link(arguments, syntax.span) if linked else site.now(arguments)
-                return _update(workspace, target, result) if applied.builtin.updates else result
-            except RevError as error:
-                raise error.at(syntax.span) from None
+        def act(scope: Scope) -> Typed:
+            target, *_ = arguments = [part(scope) for part in parts]
+            builtin = site.resolve(arguments).builtin
+            if isinstance(target, Node) and builtin.role == "procedure":
+                workspace.editor.touch(target)
+            result = site.link(arguments, span) if linked else site.now(arguments)
+            return _update(workspace, target, result) if builtin.updates else result
 
-        return method
+        return _located(act, span)
 
     def _vector(self, elements: Sequence[ast.Syntax], linked: bool) -> Expression:
         parts = [self.compile(element, linked) for element in elements]
@@ -147,15 +106,13 @@ class Expressions:
         position = self.compile(syntax.index, linked)
         if linked and isinstance(syntax.vector, ast.Name):
             whole = _name(syntax.vector, linked=False)
-        site = CallSite(self.workspace, "[]", self.workspace.registry.methods.get("[]", []), (None, None))
+        site = self.workspace.site("[]", (None, None), is_method=True)
 
         def element(scope: Scope) -> Typed:
             vector, index = whole(scope), position(scope)
             try:
                 kind = vector.type.element
                 if not kind or not index.type.dtype:
-                    if not any(_receives(each.parameters[0].types, vector) for each in site.overloads) and not kind:
-                        raise RevError(f"A {vector.type} has no elements.")
                     return site.link([frozen(vector), index], syntax.span) if linked else site.now([vector, index])
                 if isinstance(vector, Node) and is_gathered(vector) and not (linked and index.random):
                     found: AnyNode = element_at(vector.parents, _whole(index))
@@ -217,9 +174,10 @@ class Expressions:
         return assign_plainly
 
     def _increment(self, syntax: ast.Increment) -> Expression:
-        one = Value(1, NATURAL)
         operator = "+" if syntax.step > 0 else "-"
-        return self._changing(syntax.target, operator, lambda _: one, syntax.span, gives_old=not syntax.prefix)
+        return self._changing(
+            syntax.target, operator, _constant(Value(1, NATURAL)), syntax.span, gives_old=not syntax.prefix
+        )
 
     def _changing(
         self, target: ast.Syntax, operator: str, change: Expression, span: Span, gives_old: bool
@@ -254,25 +212,68 @@ class Expressions:
         return syntax.name, []
 
 
+def _constant(value: Typed) -> Expression:
+    return lambda _: value
+
+
 def _name(syntax: ast.Name, linked: bool) -> Expression:
     name = syntax.name
     find = _located(lambda scope: scope.find(name), syntax.span)
     if linked:
         return lambda scope: frozen(find(scope))
-    return lambda scope: scope.own.get(name) or find(scope)
+    return lambda scope: scope.own.get(name) or scope.outer.get(name) or find(scope)
 
 
-def _applying(site: CallSite, parts: list[Expression], span: Span, linked: bool) -> Expression:
-    def apply(scope: Scope) -> Typed:
+def _linking(site: CallSite, parts: list[Expression], span: Span) -> Expression:
+    def link(scope: Scope) -> Typed:
         arguments = [part(scope) for part in parts]
         try:
-            return site.link(arguments, span) if linked else site.now(arguments)
+            return site.link(arguments, span)
         except RevError as error:
-            if error.span and error.span != span and len(error.callers) < 8:
-                error.callers.append(span)
-            raise error.at(span) from None
+            raise _from_call(error, span) from None
 
-    return apply
+    return link
+
+
+def _applying(site: CallSite, parts: list[Expression], span: Span) -> Expression:
+    """Calls with one or two arguments are most of what a loop does, so they are spelled out."""
+    known = site.direct.get
+
+    def one(scope: Scope) -> Typed:
+        x = first(scope)
+        try:
+            if direct := known((x.type,)):
+                return Value(direct[1](direct[0](x.value)), direct[2])
+            return site.now((x,))
+        except RevError as error:
+            raise _from_call(error, span) from None
+
+    def two(scope: Scope) -> Typed:
+        x, y = first(scope), second(scope)
+        try:
+            if direct := known((x.type, y.type)):
+                return Value(direct[1](direct[0](x.value, y.value)), direct[2])
+            return site.now((x, y))
+        except RevError as error:
+            raise _from_call(error, span) from None
+
+    def many(scope: Scope) -> Typed:
+        arguments = [part(scope) for part in parts]
+        try:
+            return site.now(arguments)
+        except RevError as error:
+            raise _from_call(error, span) from None
+
+    if len(parts) not in (1, 2):
+        return many
+    first, second = parts[0], parts[-1]
+    return one if len(parts) == 1 else two
+
+
+def _from_call(error: RevError, span: Span) -> RevError:
+    if error.span and error.span != span and len(error.callers) < MOST_CALLERS:
+        error.callers.append(span)
+    return error.at(span)
 
 
 def _located(expression: Expression, span: Span) -> Expression:
@@ -311,26 +312,6 @@ def _update(workspace: "Workspace", target: Typed, result: Typed) -> Typed:
         else:
             workspace.editor.replace(target, snapshot(result, target.by_value, target.span))
     return NOTHING
-
-
-def _receives(types: Sequence[Any], target: Typed) -> bool:
-    return any(cost(target.type, kind) is not None or kind.admits(target.value) for kind in types)
-
-
-def _no_method(workspace: "Workspace", target: Typed, name: str) -> str:
-    if name not in workspace.registry.methods and f".{name}" in workspace.registry.unsupported():
-        return f"RevBayes's method '{name}' is not supported yet."
-    return f"A {target.type} has no method '{name}'.{nearest(name, methods_of(workspace, target))}"
-
-
-def methods_of(workspace: "Workspace", target: Typed) -> list[str]:
-    is_stochastic = isinstance(target, Node) and target.is_stochastic
-    return [
-        name
-        for name, overloads in workspace.registry.methods.items()
-        for receiver in (overload.parameters[0] for overload in overloads)
-        if _receives(receiver.types, target) and (is_stochastic or receiver.takes != "stochastic")
-    ]
 
 
 def _labels(arguments: Sequence[ast.Argument]) -> Labels:

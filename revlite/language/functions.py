@@ -69,7 +69,7 @@ def define(scope: Scope, syntax: ast.Definition, body: Callable[[Scope], Typed |
         raise error.at(syntax.span) from None
     functions = scope.workspace.functions
     others = [each for each in functions.get(syntax.name, ()) if _types(each) != _types(function)]
-    functions[syntax.name] = (function, *others)
+    scope.workspace.set_functions(functions | {syntax.name: (function, *others)})
 
 
 def local(name: str, argument: Typed, kind: Type) -> AnyNode:

@@ -239,10 +239,8 @@ class _Body:
                 site = self.workspace.site(name, tuple(each.label for each in arguments))
                 return self._call(site, [self._expression(each.value) for each in arguments])
             case ast.MethodCall(_, receiver, name, arguments):
-                overloads, labels = self.workspace.registry.methods.get(name), (each.label for each in arguments)
-                given = [self._expression(each) for each in (receiver, *(argument.value for argument in arguments))]
-                if overloads:
-                    return self._call(CallSite(self.workspace, name, overloads, (None, *labels)), given)
+                site = self.workspace.site(name, (None, *(each.label for each in arguments)), is_method=True)
+                return self._call(site, [self._expression(each) for each in (receiver, *(a.value for a in arguments))])
         raise UntranslatableError
 
     def _read(self, key: Key) -> Typed:

@@ -15,7 +15,7 @@ from revlite.language.values import Value, as_node, frozen
 
 
 class UserSite(CallSite):
-    """A call whose name a script has defined. Built-ins of that name still compete."""
+    """A call that may be of a script's function. Built-ins of that name compete with it."""
 
     def applied(self, match: Match, types: Sequence[Any]) -> Applied:
         return UserApplied(self, match) if isinstance(match.builtin, UserFunction) else super().applied(match, types)
@@ -41,14 +41,16 @@ class UserApplied(Applied):
         self.builtin = self.function = match.builtin
         self.given = [(each.name, each.types[0]) for each in match.parameters]
         self.left_out = [each for each in self.function.parameters if each not in match.parameters]
-        self.run = lambda arguments: self.function.call(self.variables(arguments), site.workspace.outer)
+        self.direct, self.is_linked = None, False
 
-    def variables(self, arguments: Sequence[Typed]) -> dict[str, AnyNode]:
-        variables = {name: local(name, each, kind) for (name, kind), each in zip(self.given, arguments, strict=False)}
+    def run(self, arguments: Sequence[Typed]) -> Typed:
+        variables = {}
+        for at, (name, kind) in enumerate(self.given):
+            variables[name] = local(name, arguments[at], kind)
         for each in self.left_out:
             kind = ANY if each.default is None else each.types[0]
             variables[each.name] = local(each.name, Value(each.default, type_of(each.default)), kind)
-        return variables
+        return self.function.call(variables, self.site.workspace.outer)
 
 
 class UserRule(Rule):

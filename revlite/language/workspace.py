@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from revlite.errors import RevError, Source, nearest
+from revlite.errors import RevError, Source
 from revlite.graph.editing import Editor
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import Type, type_of
@@ -45,6 +45,7 @@ class Workspace:
         self.lock = threading.RLock()  # held while a node runs a script's function
         self.depth = 0  # of calls and of `source`
         self.editor = Editor()
+        self._sites: dict[tuple[str, Labels, bool], CallSite] = {}
         self._services: dict[type, Any] = {}
         self._has_compiled = False
         self._commit()
@@ -113,25 +114,25 @@ class Workspace:
         ]
         return self.site(name, (*[None] * len(arguments), *labelled)).now(given).value
 
-    def site(self, name: str, labels: Labels) -> CallSite:
-        builtins = self.registry.functions.get(name, [])
-        if name in self.functions:
-            return UserSite(self, name, [*self.functions[name], *builtins], labels)
-        if builtins:
-            return CallSite(self, name, builtins, labels)
-        if name in self.registry.unsupported():
-            raise RevError(f"RevBayes's '{name}' is not supported yet.")
-        raise RevError(f"There is no function '{name}'.{nearest(name, [*self.functions, *self.registry.functions])}")
+    def site(self, name: str, labels: Labels, is_method: bool = False) -> CallSite:
+        key = name, labels, is_method
+        return self._sites.get(key) or self._sites.setdefault(key, UserSite(self, *key))
+
+    def set_functions(self, functions: dict[str, tuple[UserFunction, ...]]) -> None:
+        """Also to be called when the registry has grown."""
+        self.functions = functions
+        for site in self._sites.values():
+            site.forget()
 
     def _commit(self) -> None:
         self.editor.before.clear()
-        self._names_before = dict(self.variables), dict(self.functions)
+        self._names_before = dict(self.variables), self.functions
 
     def _roll_back(self) -> None:
         self.editor.undo()
         self.variables.clear()
         self.variables.update(self._names_before[0])
-        self.functions = dict(self._names_before[1])
+        self.set_functions(self._names_before[1])
 
     def _announce_compiling(self) -> None:
         if not self._has_compiled:

@@ -108,7 +108,7 @@ def exists(workspace: Workspace, name: String) -> Bool:
 def clear(workspace: Workspace, *variables: Node[Any]) -> None:
     """Forgets the given variables, or else all variables and functions. Nodes that follow them keep working."""
     if not variables:
-        workspace.functions.clear()
+        workspace.set_functions({})
     for node in variables:
         if workspace.variables.get(node.name) is not node:
             raise RevError("clear takes whole variables, as in clear(x, y).")

@@ -66,6 +66,7 @@ class Workspace:
             raise TypeError(f"{plain[0]!r} needs a decorator from revlite.extend, such as @function or @family.")
         builtins = [builtin for each in declarations for builtin in each.declarations]
         self._rev.registry = self._rev.registry.overridden(builtins)
+        self._rev.set_functions(self._rev.functions)
 
     def __getitem__(self, expression: str) -> Any:
         """The present value of a variable, or of any expression. Vectors of numbers are copied to NumPy arrays."""

@@ -62,7 +62,7 @@ class Checker:
         for part in parts:
             if isinstance(part, ast.Call) and part.name not in defined:
                 try:
-                    self.workspace.site(part.name, ())
+                    self.workspace.site(part.name, ()).require()
                 except RevError as error:
                     self._report(error.at(part.span))
             elif isinstance(part, ast.MethodCall) and part.name not in registry.methods:

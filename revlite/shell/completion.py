@@ -11,7 +11,7 @@ from revlite.errors import RevError, Source
 from revlite.graph.node import Node
 from revlite.graph.vectors import is_gathered
 from revlite.language.declare import Builtin
-from revlite.language.expressions import methods_of
+from revlite.language.methods import methods_of
 from revlite.language.signature import Parameter
 from revlite.language.workspace import Workspace
 from revlite.library.help import is_named, methods_for, summary
@@ -131,7 +131,7 @@ def _methods(workspace: Workspace, before: list[Word]) -> dict[str, list[Builtin
     if node := _variable(workspace, before):
         with contextlib.suppress(RevError):
             exact = methods_for(workspace.registry, node.type)
-            names = sorted(filter(is_named, methods_of(workspace, node)))
+            names = sorted(filter(is_named, methods_of(workspace.registry, node)))
             return {name: exact.get(name) or methods[name] for name in names}
     return {name: methods[name] for name in sorted(filter(is_named, methods))}
 

@@ -72,6 +72,7 @@ def ceil(x: Real) -> Number:
     return float(np.ceil(x))
 
 
+@function("int", compiled=True, result=lambda _: INTEGER, example="int(3.0)")
 @function("trunc", elementwise=True, result=_whole_type, example="trunc(-2.7)")
 def trunc(x: Real) -> Number:
     """The number without its fraction."""

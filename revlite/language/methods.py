@@ -1,0 +1,33 @@
+"""Which methods a value has."""
+
+from revlite.errors import RevError, nearest
+from revlite.graph.node import Node
+from revlite.graph.types import cost
+from revlite.language.declare import Builtin, Registry
+from revlite.language.overloads import Typed
+
+
+def methods_of(registry: Registry, target: Typed) -> list[str]:
+    return [name for name, overloads in registry.methods.items() if any(_receives(each, target) for each in overloads)]
+
+
+def require_method(registry: Registry, target: Typed, name: str) -> None:
+    overloads = registry.methods.get(name, [])
+    if any(_receives(overload, target) for overload in overloads):
+        return
+    if name == "[]":
+        raise RevError(f"A {target.type} has no elements.")
+    if not overloads and f".{name}" in registry.unsupported():
+        raise RevError(f"RevBayes's method '{name}' is not supported yet.")
+    if overloads and all(overload.parameters[0].takes == "stochastic" for overload in overloads):
+        what = f"'{target}'" if isinstance(target, Node) else "this"
+        raise RevError(f"'{name}' is a method of stochastic variables, made with ~, and does not suit {what}.")
+    raise RevError(f"A {target.type} has no method '{name}'.{nearest(name, methods_of(registry, target))}")
+
+
+def _receives(method: Builtin, target: Typed) -> bool:
+    receiver = method.parameters[0]
+    if receiver.takes == "stochastic" and not (isinstance(target, Node) and target.is_stochastic):
+        return False
+    by_type = any(cost(target.type, kind) is not None for kind in receiver.types)
+    return by_type or any(kind.admits(target.value) for kind in receiver.types)
