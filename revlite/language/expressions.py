@@ -63,7 +63,8 @@ class Expressions:
         builtins = self.workspace.registry.functions.get(name, [])
         if builtins and name not in self.workspace.functions and all(each.role == "procedure" for each in builtins):
             linked = False
-        parts = [self.compile(syntax, linked or any(each.links for each in builtins)) for syntax in given]
+        links = any(each.links for each in builtins) and not any(each.compiled for each in builtins)
+        parts = [self.compile(syntax, linked or links) for syntax in given]
         for quoted in (first for each in builtins[:1] for first in each.parameters[:1] if first.takes == "syntax"):
             at = next((labels.index(label) for label in (quoted.label, None) if label in labels), None)
             if at is not None:

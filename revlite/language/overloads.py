@@ -118,9 +118,11 @@ class _Matcher:
         fitting: list[Parameter] = []
         for parameter in free:
             if fit := self._fit(argument, parameter, narrow):
-                if fit[1] is None or fit[1] is ANY or (argument.type is BOOL) == (fit[1] is BOOL):
+                if fit[1] and fit[1] is not ANY and (argument.type is BOOL) == (fit[1] is BOOL):
                     return parameter
                 fitting.append(parameter)
+                if fit[1] is None or fit[1] is ANY:
+                    break
             elif not parameter.is_required and not parameter.is_variadic and _is_meant(argument.type, parameter):
                 return fitting[0] if fitting else parameter
         if not free:
