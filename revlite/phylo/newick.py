@@ -1,7 +1,6 @@
 """Newick text to trees and back. Nothing here recurses, so a tree may be of any depth."""
 
 import functools
-import math
 import operator
 import re
 from collections.abc import Mapping
@@ -14,7 +13,8 @@ from revlite.errors import RevError
 from revlite.phylo.taxa import Taxon, repeated
 from revlite.phylo.tree import Notes, Tree, link
 
-YOUNGEST_FOSSIL = 1e-5  # smaller ages are the rounding of branch lengths
+YOUNGEST_FOSSIL = 1e-5  # smaller ages are the rounding of branch lengths, unless the whole tree is as tiny
+LONGEST_BRANCH = 1e200  # so that no sum of lengths overflows
 
 QUOTED = r"'(?:[^']|'')*+'"
 COMMENT = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
@@ -108,7 +108,7 @@ def _scan(text: str) -> _Nodes:
 
 def _length(token: str, nodes: _Nodes, offset: int) -> float:
     try:
-        if math.isfinite(length := float(token)):
+        if abs(length := float(token)) < LONGEST_BRANCH:
             return length
     except ValueError:
         pass
@@ -142,6 +142,8 @@ def parse_newick(text: str, translation: Mapping[str, str] | None = None) -> Tre
     _add_ancestor_tips(nodes)
     inner = set(nodes.closed)
     tips = [node for node in range(len(nodes.parent)) if node not in inner]
+    if len(tips) < 2:
+        raise NewickError("has only one tip")
     order = _numbering(nodes, tips)
     number = {node: place for place, node in enumerate(order)} | {-1: -1}
     names = [nodes.name[node] for node in order[: len(tips)]]
@@ -168,7 +170,7 @@ def parse_newick(text: str, translation: Mapping[str, str] | None = None) -> Tre
 def ages_from_depths(depths: NDArray[np.float64], is_tip: NDArray[np.bool_]) -> NDArray[np.float64]:
     """Ages, with the deepest tip at 0. The last axis runs over the nodes of a tree, the root last."""
     ages: NDArray[np.float64] = depths.max(axis=-1, where=is_tip, initial=-np.inf, keepdims=True) - depths
-    ages[is_tip & (ages < YOUNGEST_FOSSIL * np.minimum(1.0, ages[..., -1:]))] = 0.0
+    ages[is_tip & (ages < np.minimum(YOUNGEST_FOSSIL, ages[..., -1:] / 1000))] = 0.0
     return ages
 
 

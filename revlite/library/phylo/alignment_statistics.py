@@ -62,7 +62,7 @@ def num_invariant_sites(data: Alignment, excludeAmbiguous: Bool = False) -> Natu
 @method("getInvariantSiteIndices", example=DATA + "data.getInvariantSiteIndices()")
 def invariant_site_indices(data: Alignment, excludeAmbiguous: Bool = False) -> Naturals:
     """The positions of the invariant sites in the whole matrix."""
-    return data.included_characters.compress(invariant_sites(data, excludeAmbiguous)) + 1
+    return np.compress(invariant_sites(data, excludeAmbiguous), data.included_characters + 1)
 
 
 @method("numInvariableBlocks", example=DATA + "data.numInvariableBlocks()")

@@ -37,6 +37,7 @@ def _of_runs(path: Path, runs: int) -> list[Path]:
 
 @procedure(
     "readTreeTrace",
+    "readAncestralStateTreeTrace",
     example='write("((a:1,b:1):2,c:3);\\n((a:2,c:2):1,b:3);", filename="run.trees")\nreadTreeTrace("run.trees")',
 )
 def read_rev_tree_trace(

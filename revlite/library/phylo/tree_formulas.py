@@ -34,7 +34,7 @@ def _has_node(tree: TreeArrays, number: int) -> bool:
 
 @kernel
 def _branch_length(tree: TreeArrays, number: int) -> float:
-    return tree.length[number - 1] if _has_node(tree, number) else math.nan  # type: ignore[no-any-return]
+    return tree.length[number - 1] if _has_node(tree, number) else math.nan
 
 
 @kernel
@@ -47,7 +47,7 @@ def _node_age(tree: TreeArrays, number: int, stem: bool) -> float:
 
 @kernel
 def _parent(tree: TreeArrays, number: int) -> int:
-    return tree.parent[number - 1] + 1 if _has_node(tree, number) else 0  # type: ignore[no-any-return]
+    return tree.parent[number - 1] + 1 if _has_node(tree, number) else 0
 
 
 @kernel

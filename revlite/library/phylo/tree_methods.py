@@ -139,7 +139,7 @@ def fitch_score(tree: Tree, characters: Alignment) -> Natural:
     return measures.parsimony_score(tree, characters)
 
 
-@function("fnPruneTree", example=TIME_TREE + 'fnPruneTree(tree, prune=v("a", "d"))')
+@function("fnPruneTree", resizes=True, example=TIME_TREE + 'fnPruneTree(tree, prune=v("a", "d"))')
 def prune_tree(tree: Tree, prune: Taxa | None = None, pruneFossils: Bool = False) -> EitherTree:
     """The tree without the given taxa and, with `pruneFossils`, without any fossil."""
     tips = [tree.tip(name) for name in names_of(prune or [])]
@@ -147,7 +147,7 @@ def prune_tree(tree: Tree, prune: Taxa | None = None, pruneFossils: Bool = False
 
 
 @update("dropFossils", example=TIME_TREE + "tree.dropFossils()")
-@function("fnExtantTree", example=TIME_TREE + "fnExtantTree(tree)")
+@function("fnExtantTree", resizes=True, example=TIME_TREE + "fnExtantTree(tree)")
 def extant_tree(tree: TimeTree) -> TimeTree:
     """The tree without its fossils."""
     return prune_tree(tree, pruneFossils=True)

@@ -27,6 +27,7 @@ from revlite.phylo.taxa import Taxon
 from revlite.tables import read_table
 
 MAX_BYTES = 2**30
+_MISSING = ("", "NA", "na", "N/A", "n/a", "NaN", "nan")
 
 
 def read_alignments(path: Path) -> list[Alignment]:
@@ -56,13 +57,13 @@ def read_delimited_alignment(path: Path, alphabet: Alphabet, separator: str, hea
     table, file = read_table(path, separator, header), str(path)
     rows = [Row(cells[0], line, size=len(cells) - 1) for cells, line in zip(table.rows, table.lines, strict=True)]
     check_rows(file, rows)
-    meanings = meanings_of(alphabet, Spelling(file)) | dict.fromkeys(("", "NA", "na", "N/A"), alphabet.missing)
-    whole_numbers = alphabet.name == "NaturalNumbers"
+    meanings = meanings_of(alphabet, Spelling(file)) | dict.fromkeys(_MISSING, alphabet.missing)
+    symbol = re.compile(r"[^\s,/&(){}]+" if alphabet.name == "NaturalNumbers" else r"[^\s,/&(){}]")
     known: dict[str, int] = {}
     for row, (_, *cells) in zip(rows, table.rows, strict=True):
         for column, cell in enumerate(cells):
             if cell not in known:
-                members = re.findall(r"[^\s,/&(){}]+" if whole_numbers else r"[^\s,/&(){}]", cell)
+                members = symbol.findall(cell.removesuffix(".0"))  # data frames with missing cells write 1 as 1.0
                 known[cell], alphabet = code_of_cell([cell] if cell in meanings else members, meanings, alphabet)
             if known[cell] == UNKNOWN:
                 raise unknown_symbol(file, row.line, row.name, cell, column, alphabet)

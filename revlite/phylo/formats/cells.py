@@ -81,8 +81,8 @@ def check_rows(file: str, rows: Sequence[Row], size: int | None = None) -> None:
     wanted = Counter(row.size for row in rows).most_common(1)[0][0] if size is None else size
     lines: dict[str, int] = {}
     for row in rows:
-        if not row.name:
-            raise error_at(file, row.line, "The row has no taxon name.")
+        if not row.name or "\n" in row.name:
+            raise error_at(file, row.line, "The row must start with a taxon's name, on one line.")
         if UNDECODED in row.name:
             raise error_at(file, row.line, f"The name '{row.name}' is garbled. Save the file with the UTF-8 encoding.")
         if row.name in lines:

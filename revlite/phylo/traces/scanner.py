@@ -75,7 +75,7 @@ def _number(text: Bytes, at: int) -> tuple[float, int]:
         while ZERO <= text[at] <= NINE and exponent < 1000:
             exponent, at = exponent * 10 + int(text[at]) - ZERO, at + 1
         scale += direction * exponent
-    if not seen or abs(scale) > 280:
+    if not seen or abs(scale) > 150:
         return np.nan, at
     return sign * (digits * 10.0**scale if scale >= 0 else digits / 10.0**-scale), at
 
