@@ -59,6 +59,10 @@ class State:
     tune: Callable[[np.ndarray[Any, Any], float, float], float] | None = None
 
 
+class Tally(State):
+    """Where a move that accepts or rejects several steps itself counts its tries and acceptances, for tuning."""
+
+
 class Posterior(NamedTuple):
     """Pass `POSTERIOR` for this parameter, to evaluate states inside a move with `ln_ratio`."""
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from revlite.engine.proposal import Proposal, Step
+from revlite.engine.proposal import Proposal, Step, Tally
 from revlite.engine.sampler import Sampler
 
 FEWEST_TRIES = 3
@@ -25,6 +25,7 @@ class Tuner:
         self.is_adaptive = np.array([proposal.adapts and proposal.tune for proposal in proposals], bool)
         self.is_tuned = np.array([proposal.tune and not proposal.adapts for proposal in proposals], bool)
         self.hooks = [(at, state) for at, each in enumerate(proposals) for state in each.states if state.tune]
+        self.tallies = [(at, s.array) for at, each in enumerate(proposals) for s in each.states if isinstance(s, Tally)]
         self.counted = np.zeros((len(proposals), 2), np.int64)  # tries and acceptances at the last tuning
 
     def tune(self, sampler: Sampler, adapting: bool) -> None:
@@ -32,6 +33,9 @@ class Tuner:
         tried, accepted = (sampler.counts - self.counted).T
         due = self.is_adaptive & (tried >= FEWEST_TO_ADAPT) if adapting else self.is_tuned & (tried >= FEWEST_TRIES)
         rate, target = accepted / np.maximum(tried, 1), self.targets
+        for at, tally in self.tallies:
+            if due[at]:
+                rate[at], tally[:] = tally[1] / max(tally[0], 1), 0
         factor = np.where(rate > target, 1 + (rate - target) / (1 - target), 1 / (2 - np.minimum(rate / target, 1)))
         if adapting:
             factor **= np.where((rate < 0.05) | (rate > 0.95), 3, 1)
