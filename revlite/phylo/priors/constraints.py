@@ -23,6 +23,10 @@ class Rule:
     negative: bool = False
     age: float | None = None  # where a drawn tree has this clade
 
+    @property
+    def is_all(self) -> bool:
+        return self.options == (self.among,)
+
 
 @dataclass(frozen=True)
 class Constraints:

@@ -126,7 +126,7 @@ def _pin_ages(rng: Rng, tree: Tree, rules: Sequence[Rule], limit: float) -> Tree
         floor[node] = max(floor[left], floor[right])
         if (rule := dated.get(below[node])) and rule.age:
             if rule.age <= floor[node]:
-                raise RevError(f"The clade {rule.label} is to have age {rule.age:g}, but holds older ones.")
+                raise RevError(f"The clade {rule.label} is to have age {rule.age:g}, but holds something older.")
             floor[node] = ages[node] = rule.age
             pinned.add(node)
     for node in range(tree.root, tree.n_tips - 1, -1):

@@ -14,9 +14,10 @@ from revlite.graph.law import Law
 from revlite.graph.node import AnyNode, Node, constant
 from revlite.graph.types import Type
 from revlite.jit import Matrix, Rng, Vector, kernel
-from revlite.language.declare import distribution, function, method
+from revlite.language.declare import distribution, function, method, procedure
+from revlite.language.workspace import Workspace
 from revlite.language.signature import Stochastic
-from revlite.library.phylo.examples import TAXA
+from revlite.library.phylo.examples import FOSSIL_TAXA, TAXA
 from revlite.library.phylo.priors.laws import TimeTreeLaw
 from revlite.library.phylo.priors.timelines import NONE
 from revlite.library.phylo.types import TimeTree
@@ -199,3 +200,10 @@ def coalescent_demography(
         pieces=lambda changes: Call(demography, shapes, points, changes, _table(len(df))),
         changes=changePoints or NONE,
     )
+
+
+@procedure("simStartingTree", example=FOSSIL_TAXA + 'simStartingTree(taxa, [clade("A", "D", age=4)])')
+def starting_tree(workspace: Workspace, taxa: list[Taxon], constraints: list[Clade] | None = None) -> TimeTree:
+    """A random time tree that keeps the constraints, the ages that they state, and the fossils' ranges."""
+    ages = [taxon.min_age for taxon in taxa] + [clade.age or 0.0 for clade in constraints or ()]
+    return coalescent(constant(max(ages, default=0.0) / 10 or 1.0), taxa, constraints).draw(workspace.rng)

@@ -14,7 +14,7 @@ from revlite.graph.node import AnyNode
 from revlite.jit import Rng, kernel
 from revlite.library.phylo.types import TIME_TREE
 from revlite.phylo.measures import is_binary
-from revlite.phylo.priors.constraints import Checklist, Constraints, checklist, first_broken_rule, keeps_constraints
+from revlite.phylo.priors.constraints import Checklist, Constraints, Rule, checklist, first_broken_rule, keeps_constraints
 from revlite.phylo.priors.history import History, draw_time_tree
 from revlite.phylo.priors.nesting import check_compatible
 from revlite.phylo.priors.tips import LIVING_SHARE, TipAges, as_living, fit_tips, refuse_fossils, tip_ages
@@ -107,28 +107,30 @@ class TimeTreeLaw(TreeLaw):
 
     def simulate(self, rng: Rng) -> Tree:
         taxa = as_living(self.taxa) if self.living else self.taxa
-        histories = self.histories(rng, self._start(rng))
-        tree = draw_time_tree(rng, taxa, histories, self.constraints.rules(taxa))
+        rules = self.constraints.rules(taxa)
+        tree = draw_time_tree(rng, taxa, self.histories(rng, self._start(rng, rules)), rules)
         return _with_root_at(tree, self.root_age.value) if self.root_age else tree
 
-    def _start(self, rng: Rng) -> float:
-        """The age to draw from. One that is too young gives a tree of density 0, unless it cannot be drawn again."""
-        start, oldest = self.root_age or self.origin, max(self.taxa, key=lambda taxon: taxon.min_age)
-        if not start:
+    def _start(self, rng: Rng, rules: Sequence[Rule]) -> float:
+        """The age to draw from. If that is too young but can be drawn again, the tree is one of density 0."""
+        if not (start := self.root_age or self.origin):
             return inf
-        if self.living and oldest.min_age:
+        needs = [(f"The clade {rule.label} is to have age", rule.age) for rule in rules if rule.age and not rule.is_all]
+        if not self.living:
+            needs += [(f"The fossil '{taxon}' has an age of at least", taxon.min_age) for taxon in self.taxa]
+        elif any(taxon.min_age for taxon in self.taxa):
             typical = [start.law.draw(rng) for _ in range(8)] if is_free(start) else []
             refuse_fossils(self.taxa, max([start.value, *typical]))
-        fossil_age = 0.0 if self.living else oldest.min_age
-        if fossil_age < start.value < inf:
+        culprit, oldest = max(needs, key=lambda need: need[1], default=("", 0.0))
+        if oldest < start.value < inf:
             return float(start.value)
         most = value_of(start.law.bounds[1]) if is_free(start) else inf if _is_formula(start) else start.value
-        if fossil_age >= most or start.value == inf:
-            what = f"the {'root age' if self.root_age else 'origin'}, {'at most ' * is_free(start)}{most:g}"
-            if not 0 < fossil_age >= most:
-                raise RevError(f"A tree cannot grow from {what}.")
-            raise RevError(f"The fossil '{oldest}' is at least {fossil_age:g} old, so it is not younger than {what}.")
-        return 1.1 * fossil_age or 1.0
+        if oldest < most and start.value < inf:
+            return 1.1 * oldest or 1.0
+        what = f"the {'root age' if self.root_age else 'origin'}, {'at most ' * is_free(start)}{most:g}"
+        if 0 < oldest < inf and start.value < inf:
+            raise RevError(f"{culprit} {oldest:g}, which is not younger than {what}.")
+        raise RevError(f"A tree cannot grow from {what}.")
 
     def starting_tree(self, given: Tree) -> Tree:
         tree = self._fitted(super().starting_tree(given))
@@ -138,6 +140,8 @@ class TimeTreeLaw(TreeLaw):
                     f"In the initial tree '{taxon}' has age {age:g}, "
                     f"outside its range from {taxon.min_age:g} to {taxon.max_age:g}."
                 )
+        if self.origin and not self.origin.random and tree.arrays.age[-1] > self.origin.value:
+            raise RevError(f"The initial tree's root, at {tree.arrays.age[-1]:g}, is older than the origin.")
         return tree
 
     def adopt(self, x: AnyNode, value: Tree) -> Tree:

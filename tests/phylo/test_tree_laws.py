@@ -1,0 +1,109 @@
+"""Tree distributions as scripts use them: starting trees, timelines, and bad input."""
+
+from math import exp, log
+
+import pytest
+
+from revlite.errors import RevError
+
+SETUP = """
+living = [taxon("Ape"), taxon("Bat"), taxon("Cat"), taxon("Dog")]
+dated = [taxon("Ape"), taxon("Bat"), taxon("Cat"), taxon("Dog", min=2, max=3)]
+level = readTrees(text="(((Ape:1,Bat:1):1,Cat:2):2,Dog:4);")[1]
+uneven = readTrees(text="(((Ape:1,Bat:1):1,Cat:2):2,Dog:1.5);")[1]
+yule = dnBDP(lambda=1, rootAge=4, taxa=living)
+"""
+FBD = "lambda=1, mu=0.5, psi=0.2, rho=1, taxa=dated"
+
+
+def number(rev, expression):
+    return float(rev(f'setOption("outputPrecision", "14"); {expression}'))
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ('t ~ dnConstrainedTopology(yule, [clade("Ape", "Bat"), clade("Bat", "Cat")])', "Ape, Bat.*Bat, Cat.*conflict"),
+        ('t ~ dnConstrainedTopology(yule, [clade("Ape", "Bat"), clade("Ape", "Bat", negative=TRUE)])', "conflict"),
+        ('t ~ dnConstrainedTopology(yule, [clade("Ape", "Cat")], backbone=level)', "of the backbone conflict"),
+        ('t ~ dnConstrainedTopology(yule, [clade("Ape", negative=TRUE)])', "broke {Ape}"),
+        ('t ~ dnConstrainedTopology(yule, [clade("Ape", "Batt")])', "'Batt' is not in.*Did you mean 'Bat'"),
+        ('t ~ dnConstrainedTopology(yule, [clade("Ape", "Cat")], initialTree=level)', "breaks.*Ape, Cat"),
+        ('t ~ dnConstrainedTopology(yule, [clade("Ape", "Cat", age=5)])', "Ape, Cat.*age 5"),
+        ('t ~ dnUniformTopology(living, outgroup=clade("Ape", "Bat", "Cat"))', "at least two other"),
+        (f"t ~ dnFBDP(origin=1.5, {FBD})", "fossil 'Dog'.*origin, 1.5"),
+        (f"origin ~ dnUniform(1, 1.5); t ~ dnFBDP(origin=origin, {FBD})", "fossil 'Dog'.*at most 1.5"),
+        (f"t ~ dnFBDP(origin=5, initialTree=level, {FBD})", "'Dog' has age 0, outside its range"),
+        (f"t ~ dnFBDP(origin=3.5, initialTree=uneven, {FBD})", "initial tree.*older than the origin"),
+        (f"t ~ dnFBDP({FBD})", "either 'rootAge' or 'originAge'"),
+        ("t ~ dnFBDP(5, [1, 2], 0.5, 0.2, rho=1, taxa=dated)", "'lambda' has 2 values"),
+        ("t ~ dnFBDP(5, [1, 2, 3, 4], 0.5, 0.2, [1, 3, 2], rho=1, taxa=dated)", "not in order"),
+        ("t ~ dnBDP(lambda=1, rootAge=4, taxa=dated)", "'Dog' has age 2.*living taxa"),
+        ("t ~ yule; t.clamp(uneven)", "not ultrametric.*'Dog'"),
+        ("t ~ dnCoalescent(1, living); t.setValue(uneven)", "not ultrametric.*'Dog'"),
+        ('t ~ yule; t.clamp(readTrees(text="((Ape:1,Bat:1,Cat:1):3,Dog:4);")[1])', "binary"),
+        ('t ~ yule; t.clamp(readTrees(text="(((Ape:1,Bat:1):1,Cat:2):2,Dig:4);")[1])', "'Dig'.*'Dog'"),
+        ("t ~ dnUniformTimeTree(1, [living[1]])", "at least 2 taxa"),
+        ("t ~ dnUniformTimeTree(1, [living[1], living[1]])", "'Ape' is given twice"),
+        ("t ~ dnUniformTimeTree(0, living)", "cannot grow from the root age, 0"),
+        ("t ~ dnCoalescentSkyline([1, 2], events_per_interval=[2, 2], taxa=living)", "sum to 3"),
+        ('t ~ dnCoalescentSkyline([1, 2], [1.0, 2.0], method="specified", taxa=living)', "needs 1 ages"),
+        ("t ~ dnUniformTopology(living); mvBranchLengthScale(t)", "bare topology"),
+        ("t ~ yule; for (i in 1:5) r[i] ~ dnExp(1); mvRateAgeBetaShift(t, r)", "6 branches.*5 rates"),
+        ("t ~ yule; mvRateAgeBetaShift(t, rep(1.0, 6))", "must be stochastic"),
+    ],
+)
+def test_bad_input_is_named(rev, script, message):
+    rev(SETUP)
+    with pytest.raises(RevError, match=message):
+        rev(script)
+
+
+def test_rounded_tips_count_as_living(rev):
+    rev(SETUP + 'rounded = readTrees(text="(((Ape:1.001,Bat:1):1,Cat:1.999):2,Dog:4);")[1]')
+    rev("t ~ dnBDP(lambda=1, rootAge=rounded.rootAge(), taxa=rounded.taxa()); t.clamp(rounded)")
+    assert number(rev, "t.getFossils().size()") == 0
+    assert number(rev, "t.lnProbability()") == pytest.approx(log(8 / 24) - 11.004)
+
+
+def test_a_tree_without_living_tips_is_dated_by_its_taxa(rev):
+    rev('t ~ dnCoalescent(1, [taxon("a", age=10), taxon("b", age=11)]); t.setValue(readTrees(text="(a:3,b:2);")[1])')
+    assert number(rev, "t.rootAge()") == 13
+
+
+def test_a_fossil_outside_its_range_is_impossible(rev):
+    rev(SETUP + f"t ~ dnFBDP(origin=5, {FBD}); t.setValue(level)")
+    assert number(rev, "t.lnProbability()") == -float("inf")
+
+
+def test_a_descending_timeline_lists_the_oldest_rate_first(rev):
+    rev(SETUP + "up ~ dnFBDP(4, [1, 2, 3], 0.5, 0.2, [0.5, 3], Mu=[0.1, 0.4], rho=1, taxa=dated); up.clamp(uneven)")
+    rev("down ~ dnFBDP(4, [3, 2, 1], 0.5, 0.2, [3, 0.5], Mu=[0.4, 0.1], rho=1, taxa=dated); down.clamp(uneven)")
+    assert number(rev, "down.lnProbability()") == number(rev, "up.lnProbability()") > -100
+
+
+def test_each_missing_species_adds_the_chance_of_a_younger_split(rev):
+    rev(SETUP + 'gaps = [clade("Ape", "Bat", missing=3), clade("Cat", missing=1)]; t ~ yule; t.clamp(level)')
+    rev("u ~ dnBDP(lambda=1, rootAge=4, taxa=living, incompleteClades=gaps); u.clamp(level)")
+    expected = 3 * log(1 - exp(-1)) + log(1 - exp(-2))
+    assert number(rev, "u.lnProbability() - t.lnProbability()") == pytest.approx(expected)
+
+
+def test_an_origin_that_is_drawn_too_young_is_drawn_again(rev):
+    rev(SETUP + f"for (i in 1:20) {{ origin ~ dnUniform(0, 2.2); t ~ dnFBDP(origin=origin, {FBD}); if (origin < 2) break }}")
+    assert number(rev, "t.lnProbability()") == -float("inf")
+    rev('chain = mcmc(model(t), [mnFile(origin, filename="run.log")]); chain.run(5)')
+    assert number(rev, 'min(readTrace("run.log", burnin=0)[5].getValues())') > 2
+
+
+def test_a_clamped_tree_holds_its_root_age_in_a_run(rev):
+    rev(SETUP + "root ~ dnExp(0.1); rate ~ dnExp(1); t ~ dnBDP(rate, rootAge=root, taxa=living); t.clamp(level)")
+    rev('chain = mcmc(model(t), [mnFile(root, filename="run.log")]); chain.run(50)')
+    assert number(rev, 'mean(readTrace("run.log")[5].getValues())') == 4
+
+
+def test_a_starting_tree_keeps_its_constraints_and_ages(rev):
+    rev(SETUP + 'pair = clade("Ape", "Dog", age=7); t = simStartingTree(dated, [pair])')
+    assert rev("t.containsClade(pair)").strip() == "TRUE"
+    assert number(rev, "tmrca(t, pair)") == 7
+    assert 2 <= number(rev, 'tmrca(t, clade("Dog"))') <= 3
