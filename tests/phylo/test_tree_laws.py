@@ -42,7 +42,7 @@ def number(rev, expression):
         ("t ~ yule; t.clamp(uneven)", "not ultrametric.*'Dog'"),
         ("t ~ dnCoalescent(1, living); t.setValue(uneven)", "not ultrametric.*'Dog'"),
         ('t ~ yule; t.clamp(readTrees(text="((Ape:1,Bat:1,Cat:1):3,Dog:4);")[1])', "binary"),
-        ('t ~ yule; t.clamp(readTrees(text="(((Ape:1,Bat:1):1,Cat:2):2,Dig:4);")[1])', "'Dig'.*'Dog'"),
+        ('t ~ yule; t.clamp(readTrees(text="(((Ape:1,Bat:1):1,Cat:2):2,Dogs:4);")[1])', "'Dogs'.*'Dog'"),
         ("t ~ dnUniformTimeTree(1, [living[1]])", "at least 2 taxa"),
         ("t ~ dnUniformTimeTree(1, [living[1], living[1]])", "'Ape' is given twice"),
         ("t ~ dnUniformTimeTree(0, living)", "cannot grow from the root age, 0"),
