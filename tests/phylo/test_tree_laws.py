@@ -90,7 +90,10 @@ def test_each_missing_species_adds_the_chance_of_a_younger_split(rev):
 
 
 def test_an_origin_that_is_drawn_too_young_is_drawn_again(rev):
-    rev(SETUP + f"for (i in 1:20) {{ origin ~ dnUniform(0, 2.2); t ~ dnFBDP(origin=origin, {FBD}); if (origin < 2) break }}")
+    rev(
+        SETUP
+        + f"for (i in 1:20) {{ origin ~ dnUniform(0, 2.2); t ~ dnFBDP(origin=origin, {FBD}); if (origin < 2) break }}"
+    )
     assert number(rev, "t.lnProbability()") == -float("inf")
     rev('chain = mcmc(model(t), [mnFile(origin, filename="run.log")]); chain.run(5)')
     assert number(rev, 'min(readTrace("run.log", burnin=0)[5].getValues())') > 2

@@ -15,8 +15,8 @@ from revlite.graph.node import AnyNode, Node, constant
 from revlite.graph.types import Type
 from revlite.jit import Matrix, Rng, Vector, kernel
 from revlite.language.declare import distribution, function, method, procedure
-from revlite.language.workspace import Workspace
 from revlite.language.signature import Stochastic
+from revlite.language.workspace import Workspace
 from revlite.library.phylo.examples import FOSSIL_TAXA, TAXA
 from revlite.library.phylo.priors.laws import TimeTreeLaw
 from revlite.library.phylo.priors.timelines import NONE

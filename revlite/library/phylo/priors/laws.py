@@ -14,7 +14,14 @@ from revlite.graph.node import AnyNode
 from revlite.jit import Rng, kernel
 from revlite.library.phylo.types import TIME_TREE
 from revlite.phylo.measures import is_binary
-from revlite.phylo.priors.constraints import Checklist, Constraints, Rule, checklist, first_broken_rule, keeps_constraints
+from revlite.phylo.priors.constraints import (
+    Checklist,
+    Constraints,
+    Rule,
+    checklist,
+    first_broken_rule,
+    keeps_constraints,
+)
 from revlite.phylo.priors.history import History, draw_time_tree
 from revlite.phylo.priors.nesting import check_compatible
 from revlite.phylo.priors.tips import LIVING_SHARE, TipAges, as_living, fit_tips, refuse_fossils, tip_ages
