@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+MOST_CALLERS = 8
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -50,6 +52,12 @@ class RevError(Exception):
         """Point at `span`, unless a closer place is known."""
         self.span = self.span or span
         return self
+
+    def through(self, call: Span) -> "RevError":
+        """Point at a call, or note that the error came up through it."""
+        if self.span and self.span != call and len(self.callers) < MOST_CALLERS:
+            self.callers.append(call)
+        return self.at(call)
 
 
 class Quit(Exception):

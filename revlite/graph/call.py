@@ -117,8 +117,8 @@ def element_at(vector: Any, index: float) -> Any:
     if not 1 <= index <= len(vector):
         start = " Indices start at 1." if index == 0 else ""
         raise RevError(f"There is no element {index:g}: the size is {len(vector)}.{start}")
-    element = vector[int(index) - 1]
-    return element.item() if isinstance(element, np.generic) else element
+    is_numbers = isinstance(vector, np.ndarray) and vector.ndim == 1
+    return vector.item(int(index) - 1) if is_numbers else vector[int(index) - 1]
 
 
 def value_of(operand: Any, rng: Rng | None = None, known: dict[Call[Any], Any] | None = None) -> Any:

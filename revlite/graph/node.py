@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 T_co = TypeVar("T_co", covariant=True)
 _serials = itertools.count()
+_NOBODY: dict[int, weakref.ref[AnyNode]] = {}  # shared, and so never filled
 
 
 class Rule:
@@ -52,41 +53,24 @@ class Rule:
 class Node(Generic[T_co]):
     """A constant (no rule), deterministic or stochastic node. Assigning to its name again changes it in place."""
 
-    __slots__ = (
-        "__weakref__",
-        "_children",
-        "_value",
-        "_watchers",
-        "by_value",
-        "clamped",
-        "latent",
-        "name",
-        "parents",
-        "pinned",
-        "random",
-        "rule",
-        "serial",
-        "span",
-        "stale",
-        "type",
-    )
+    rule: Rule | None = None
+    parents: Sequence[AnyNode] = ()
+    name = ""
+    span: Span | None = None
+    stale = False
+    random = False  # whether it is stochastic or has a stochastic ancestor
+    clamped = False
+    pinned = False  # whether `setValue` gave it its value
+    by_value = False  # a workspace or loop variable, which expressions read once
+    latent: AnyNode | None = None  # a stochastic node's hidden state, such as a mixture's category
+    _children = _watchers = _NOBODY  # watchers have read it since it last changed
 
     def __init__(self, value: Any, type: Type, rule: Rule | None = None, parents: Sequence[AnyNode] = ()) -> None:
         self._value = value
         self.type = type
-        self.rule = rule
-        self.parents = parents
         self.serial = next(_serials)
-        self.name = ""
-        self.span: Span | None = None
-        self.stale = rule is not None
-        self.random = False  # whether it is stochastic or has a stochastic ancestor
-        self.clamped = False
-        self.pinned = False  # whether `setValue` gave it its value
-        self.by_value = False  # a workspace or loop variable, which expressions read once
-        self.latent: AnyNode | None = None  # a stochastic node's hidden state, such as a mixture's category
-        self._children: dict[int, weakref.ref[AnyNode]] = {}
-        self._watchers: dict[int, weakref.ref[AnyNode]] = {}  # those that have read it since it last changed
+        if rule or parents:
+            self.rule, self.parents, self.stale = rule, parents, rule is not None
         if rule:
             self.link()
 
@@ -150,6 +134,7 @@ class Node(Generic[T_co]):
             self.attach(parent)
 
     def attach(self, parent: AnyNode) -> None:
+        parent._children = parent._children or {}
         parent._children[self.serial] = weakref.ref(self)
         self.random |= parent.random
 
@@ -160,13 +145,14 @@ class Node(Generic[T_co]):
 
     def watch(self, source: AnyNode) -> None:
         """Go stale when `source` next changes."""
+        source._watchers = source._watchers or {}
         source._watchers[self.serial] = weakref.ref(self)
 
     def _alert(self) -> None:
         pending = [self]
         while pending:
             node = pending.pop()
-            watchers, node._watchers = node._watchers, {}
+            watchers, node._watchers = node._watchers, _NOBODY
             for reference in watchers.values():
                 if (watcher := reference()) and watcher.rule:
                     watcher.stale = True

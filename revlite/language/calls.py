@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from revlite.language.workspace import Workspace
 
 
+_type, _value = operator.attrgetter("type"), operator.attrgetter("value")
+
+
 class Direct(NamedTuple):
     """The shortest way to a call's result: `Value(cast(body(*values)), type)`."""
 
@@ -113,7 +116,7 @@ class Applied(Rule):
     def run(self, arguments: Sequence[Typed]) -> Typed:
         if self.direct:
             body, cast, kind = self.direct
-            return Value(cast(body(*[argument.value for argument in arguments])), kind)
+            return Value(cast(body(*map(_value, arguments))), kind)
         result = self.invoke(arguments)
         if isinstance(result, Value):  # the body has typed it
             return result
@@ -223,7 +226,7 @@ class CallSite:
             raise RevError(f"There is no function '{self.name}'.{nearest(self.name, known)}")
 
     def resolve(self, arguments: Sequence[Typed]) -> Applied:
-        types = tuple([argument.type for argument in arguments])
+        types = tuple(map(_type, arguments))
         if applied := self._known.get(types) or self._known.get(key := (types, *map(_narrowness, arguments))):
             return applied
         if self.is_method:
@@ -245,7 +248,7 @@ class CallSite:
     def now(self, arguments: Sequence[Typed]) -> Typed:
         """The call's present value. Nodes count as the constants that they are now, so any number may narrow."""
         try:
-            applied = self.resolve(arguments)
+            applied = self._known.get(tuple(map(_type, arguments))) or self.resolve(arguments)
         except RevError as error:
             applied, arguments = self._resolve_present(arguments, error)
         return self.link(arguments, None) if applied.is_linked else applied.run(arguments)

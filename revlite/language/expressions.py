@@ -7,8 +7,9 @@ from revlite.errors import RevError, Span
 from revlite.graph.call import element_at
 from revlite.graph.law import stochastic
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import ANY, DISTRIBUTION, INTEGER, NATURAL, cost, type_of, vector_of
+from revlite.graph.types import ANY, DISTRIBUTION, INTEGER, NATURAL, REAL, cost, type_of, vector_of
 from revlite.graph.vectors import HOLE, PICKED, gather, is_gathered
+from revlite.language.arithmetic import MOST_FUSED, Term, formula
 from revlite.language.calls import CallSite, evaluated
 from revlite.language.overloads import Labels, Typed
 from revlite.language.scope import Scope, following, snapshot
@@ -19,15 +20,22 @@ if TYPE_CHECKING:
     from revlite.language.workspace import Workspace
 
 Expression: TypeAlias = Callable[[Scope], Typed]
-MOST_CALLERS = 8
 
 
 class Expressions:
-    def __init__(self, workspace: "Workspace") -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: "Workspace", repeats: bool = False) -> None:
+        """Code that `repeats`, in a loop or a function, is worth more work beforehand."""
+        self.workspace, self.repeats = workspace, repeats
 
     def compile(self, syntax: ast.Syntax, linked: bool = False) -> Expression:
         match syntax:
+            case ast.Operation(_, "-", (ast.Literal(_, int() | float() as number),)):
+                return _constant(Value(-number, INTEGER if isinstance(number, int) else REAL))
+            case ast.Operation() | ast.Call() if self.repeats and not linked and self._numeric_call(syntax):
+                leaves: list[Expression] = []
+                term = self._term(syntax, leaves, [None] * MOST_FUSED)
+                assert isinstance(term, Term)
+                return formula(term, leaves or [_constant(NOTHING)])
             case ast.Literal(_, value):
                 return _constant(Value(value, type_of(value)))
             case ast.Name():
@@ -41,7 +49,7 @@ class Expressions:
             case ast.Call(span, name, arguments):
                 return self._call(span, name, _labels(arguments), [each.value for each in arguments], linked)
             case ast.Operation(span, operator, operands):
-                return self._operation(span, operator, operands, linked)
+                return self._call(span, operator, (None,) * len(operands), operands, linked)
             case ast.MethodCall():
                 return self._method(syntax, linked)
             case ast.Assignment():
@@ -52,11 +60,25 @@ class Expressions:
                 return self._call(span, "help", (None,), [ast.Literal(span, topic)], linked=False)
         raise RevError("A value is needed here, not a statement.", syntax.span)
 
-    def _operation(self, span: Span, operator: str, operands: Sequence[ast.Syntax], linked: bool) -> Expression:
-        expression = self._call(span, operator, (None,) * len(operands), operands, linked)
-        if len(operands) == 1 and isinstance(operands[0], ast.Literal):
-            return _constant(expression(self.workspace.scope))
-        return expression
+    def _term(self, syntax: ast.Syntax, leaves: list[Expression], budget: list[None]) -> Term | Value | int:
+        """A formula of numeric built-ins, of at most as many calls as `budget` has items."""
+        if isinstance(syntax, ast.Literal):
+            return Value(syntax.value, type_of(syntax.value))
+        if budget and (call := self._numeric_call(syntax)):
+            budget.pop()
+            site, operands = call
+            return Term(site, syntax.span, [self._term(each, leaves, budget) for each in operands])
+        leaves.append(self.compile(syntax))
+        return len(leaves) - 1
+
+    def _numeric_call(self, syntax: ast.Syntax) -> tuple[CallSite, Sequence[ast.Syntax]] | None:
+        if isinstance(syntax, ast.Operation):
+            return self.workspace.site(syntax.operator, (None,) * len(syntax.operands)), syntax.operands
+        if isinstance(syntax, ast.Call):
+            site = self.workspace.site(syntax.name, _labels(syntax.arguments))
+            if site.overloads and all(overload.compiled for overload in site.overloads):
+                return site, [argument.value for argument in syntax.arguments]
+        return None
 
     def _call(self, span: Span, name: str, labels: Labels, given: Sequence[ast.Syntax], linked: bool) -> Expression:
         site = self.workspace.site(name, labels)
@@ -69,7 +91,7 @@ class Expressions:
             at = next((labels.index(label) for label in (quoted.label, None) if label in labels), None)
             if at is not None:
                 parts[at] = _constant(Value(given[at], ANY))
-        return _linking(site, parts, span) if linked else _applying(site, parts, span)
+        return _applying(site, parts, span, linked)
 
     def _method(self, syntax: ast.MethodCall, linked: bool) -> Expression:
         workspace, span = self.workspace, syntax.span
@@ -78,7 +100,7 @@ class Expressions:
         links = linked or any(overload.links for overload in site.overloads)
         parts = [self.compile(syntax.receiver, linked), *(self.compile(each.value, links) for each in syntax.arguments)]
         if all(overload.role == "function" for overload in site.overloads):
-            return _linking(site, parts, span) if linked else _applying(site, parts, span)
+            return _applying(site, parts, span, linked)
 
         def act(scope: Scope) -> Typed:
             target, *_ = arguments = [part(scope) for part in parts]
@@ -113,6 +135,8 @@ class Expressions:
             vector, index = whole(scope), position(scope)
             try:
                 kind = vector.type.element
+                if type(vector) is Value and kind and kind.dtype and index.type is NATURAL and not linked:
+                    return Value(element_at(vector.value, index.value), kind)  # as in runif(1, 0, 1)[1]
                 if not kind or not index.type.dtype:
                     return site.link([frozen(vector), index], syntax.span) if linked else site.now([vector, index])
                 if isinstance(vector, Node) and is_gathered(vector) and not (linked and index.random):
@@ -225,56 +249,15 @@ def _name(syntax: ast.Name, linked: bool) -> Expression:
     return lambda scope: scope.own.get(name) or scope.outer.get(name) or find(scope)
 
 
-def _linking(site: CallSite, parts: list[Expression], span: Span) -> Expression:
-    def link(scope: Scope) -> Typed:
+def _applying(site: CallSite, parts: list[Expression], span: Span, linked: bool) -> Expression:
+    def apply(scope: Scope) -> Typed:
         arguments = [part(scope) for part in parts]
         try:
-            return site.link(arguments, span)
+            return site.link(arguments, span) if linked else site.now(arguments)
         except RevError as error:
-            raise _from_call(error, span) from None
+            raise error.through(span) from None
 
-    return link
-
-
-def _applying(site: CallSite, parts: list[Expression], span: Span) -> Expression:
-    """Calls with one or two arguments are most of what a loop does, so they are spelled out."""
-    known = site.direct.get
-
-    def one(scope: Scope) -> Typed:
-        x = first(scope)
-        try:
-            if direct := known((x.type,)):
-                return Value(direct[1](direct[0](x.value)), direct[2])
-            return site.now((x,))
-        except RevError as error:
-            raise _from_call(error, span) from None
-
-    def two(scope: Scope) -> Typed:
-        x, y = first(scope), second(scope)
-        try:
-            if direct := known((x.type, y.type)):
-                return Value(direct[1](direct[0](x.value, y.value)), direct[2])
-            return site.now((x, y))
-        except RevError as error:
-            raise _from_call(error, span) from None
-
-    def many(scope: Scope) -> Typed:
-        arguments = [part(scope) for part in parts]
-        try:
-            return site.now(arguments)
-        except RevError as error:
-            raise _from_call(error, span) from None
-
-    if len(parts) not in (1, 2):
-        return many
-    first, second = parts[0], parts[-1]
-    return one if len(parts) == 1 else two
-
-
-def _from_call(error: RevError, span: Span) -> RevError:
-    if error.span and error.span != span and len(error.callers) < MOST_CALLERS:
-        error.callers.append(span)
-    return error.at(span)
+    return apply
 
 
 def _located(expression: Expression, span: Span) -> Expression:

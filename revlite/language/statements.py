@@ -23,7 +23,7 @@ BREAK, NEXT = Value(None, NULL), Value(None, NULL)
 class Statements:
     def __init__(self, workspace: "Workspace", in_function: bool = False, in_loop: bool = False) -> None:
         self.workspace, self.in_function, self.in_loop = workspace, in_function, in_loop
-        self.expression = Expressions(workspace).compile
+        self.expression = Expressions(workspace, repeats=in_function or in_loop).compile
 
     def compile(self, syntax: ast.Syntax, is_last: bool = False) -> Statement:
         """An expression that `is_last` in a function is its result."""
@@ -93,11 +93,9 @@ class Statements:
         otherwise = self.compile(syntax.otherwise, is_last)
         return lambda scope: then(scope) if holds(scope) else otherwise(scope)
 
-    def _body(self, syntax: ast.Syntax) -> Statement:
-        return Statements(self.workspace, self.in_function, in_loop=True).compile(syntax)
-
     def _while(self, syntax: ast.While) -> Statement:
-        holds, body = self._condition(syntax.condition), self._body(syntax.body)
+        inside = Statements(self.workspace, self.in_function, in_loop=True)
+        holds, body = inside._condition(syntax.condition), inside.compile(syntax.body)
 
         def loop(scope: Scope) -> Typed | None:
             while holds(scope):
@@ -108,7 +106,8 @@ class Statements:
         return loop
 
     def _for(self, syntax: ast.For) -> Statement:
-        values, body, name = self.expression(syntax.values), self._body(syntax.body), syntax.variable
+        values, name = self.expression(syntax.values), syntax.variable
+        body = Statements(self.workspace, self.in_function, in_loop=True).compile(syntax.body)
 
         def loop(scope: Scope) -> Typed | None:
             vector = values(scope)
