@@ -48,7 +48,7 @@ def test_a_function_runs_compiled(rev, call):
     assert check(rev, f"{FUNCTIONS}\ny := {call}; root ~ dnNormal(y, 5); root.clamp(1)") == []
 
 
-@pytest.mark.parametrize("call", ["falling(x, n)", "sum(rep(x, n + 1))", '("a" + n).size()'])
+@pytest.mark.parametrize("call", ["falling(x, n)", "sum(rep(x, n + 1))", '("a" + n).size() * x'])
 def test_what_cannot_be_compiled_is_called_back(rev, call):
     assert check(rev, f"{FUNCTIONS}\ny := {call}; root ~ dnNormal(y, 50); root.clamp(1)") != []
 

@@ -12,7 +12,7 @@ from revlite.engine.slots import Slot, fields_of
 from revlite.errors import RevError
 from revlite.graph.call import RNG, Call, Choice, Copy, Stack
 from revlite.graph.law import Law
-from revlite.graph.model import Model
+from revlite.graph.model import Model, closure
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.routine import Compute, Routine
 from revlite.graph.vectors import PICKED, is_gathered
@@ -25,13 +25,13 @@ from revlite.jit.rows import ENTRY
 class Lowering:
     """A node gets its slot when first asked for, and its instructions at `finish`, so cycles need no special care."""
 
-    def __init__(self, model: Model, moved: Iterable[AnyNode], rng: Rng) -> None:
+    def __init__(self, model: Model, moved: Iterable[AnyNode], proposals: Iterable[Call[Any]], rng: Rng) -> None:
         self.assembler, self.rng = Assembler(), rng
         self.changing = _changing(model, moved)
         self.slots: dict[AnyNode, Slot] = {}
         self.called_back: list[AnyNode] = []  # the nodes that only Python can compute
         self.failure: Exception | None = None  # raised in one of them
-        self._formless = self._find_formless(model)
+        self._formless = self._find_formless(model, [node for call in proposals for node in _nodes_in(call)])
         self._pending: list[AnyNode] = []
         self._lowered: dict[Call[Any], Any] = {}
 
@@ -181,14 +181,23 @@ class Lowering:
         for instruction in self.assembler.emitted[start:]:
             instruction.owner = instruction.owner or node
 
-    def _find_formless(self, model: Model) -> set[AnyNode]:
-        """Changing nodes that have no fixed shape in words. Python recomputes them for the nodes that read them."""
-        formless = set[AnyNode]()
+    def _find_formless(self, model: Model, read_by_moves: list[AnyNode]) -> set[AnyNode]:
+        """Changing nodes that get no slot: Python recomputes them for whoever reads them.
+
+        Either they have no fixed shape in words, or they need Python and only monitors read them.
+        """
+        formless, sampled = set[AnyNode](), closure([*model.stochastic, *read_by_moves], with_children=False)
         for node in model.nodes:
-            if node in self.changing and node.rule and not node.type.dtype and not node.is_stochastic:
-                may_resize = node.rule.resizes and not node.rule.stage(node, self.changing.__contains__)
-                may_resize |= any(parent in formless and parent.type.is_numeric for parent in node.parents)
-                if node.type.linked or may_resize or fields_of(_present(node)) is None:
+            if node not in self.changing or not node.rule or node.is_stochastic:
+                continue
+            if node.type.linked or (not node.type.dtype and fields_of(_present(node)) is None):
+                formless.add(node)
+            elif node not in sampled or not node.type.dtype:
+                inherited = [parent for parent in node.parents if parent in formless and not parent.type.linked]
+                if node in sampled:
+                    inherited = [parent for parent in inherited if parent.type.is_numeric]
+                is_doubtful = node.rule.resizes or node not in sampled
+                if inherited or (is_doubtful and not node.rule.stage(node, self.changing.__contains__)):
                     formless.add(node)
         return formless
 

@@ -88,7 +88,7 @@ class Sampler:
         self.moved = list(dict.fromkeys(node for proposal in proposals for node in proposal.nodes))
         if formless := [node for node in self.moved if fields_of(node.value) is None]:
             raise RevError(f"No move can change '{formless[0]}', which is a {formless[0].type}.")
-        self.lowering = lowering = Lowering(model, self.moved, rng)
+        self.lowering = lowering = Lowering(model, self.moved, [proposal.call for proposal in proposals], rng)
         self.steps = np.array([proposal.step.size if proposal.step else np.nan for proposal in proposals])
         self._evaluator = np.zeros(2, np.int64)
         densities = self._lower_densities(model)

@@ -83,11 +83,11 @@ def _lone_copy(original: AnyNode) -> AnyNode:
 def _connected(roots: Iterable[AnyNode]) -> set[AnyNode]:
     """Through parents and children, less the unnamed formulas that only a move or monitor uses."""
     roots = list(roots)
-    linked = _closure(roots, with_children=True)
-    return _closure([node for node in linked if node.name or node.is_stochastic] + roots, with_children=False)
+    linked = closure(roots, with_children=True)
+    return closure([node for node in linked if node.name or node.is_stochastic] + roots, with_children=False)
 
 
-def _closure(roots: list[AnyNode], with_children: bool) -> set[AnyNode]:
+def closure(roots: list[AnyNode], with_children: bool) -> set[AnyNode]:
     found, pending = {HOLE, *roots}, list(roots)
     while pending:
         node = pending.pop()

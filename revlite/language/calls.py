@@ -141,10 +141,18 @@ class Applied(Rule):
             return None
         body = functools.partial(builtin.body, self.site.workspace) if builtin.wants_workspace else builtin.body
         casts, defaults = [(wanted or ANY).cast for wanted in match.types], [each.default for each in left_out]
-        pairs = zip(casts, types, strict=True)
-        if defaults or not all(cast is had.cast or (builtin.compiled and cast is float) for cast, had in pairs):
-            return Direct(lambda *values: body(*map(operator.call, casts, values), *defaults), kind.cast, kind)
-        return Direct(body, kind.cast, kind)
+        suits = [
+            cast is had.cast or (builtin.compiled and cast is float) for cast, had in zip(casts, types, strict=True)
+        ]
+        needed = [(at, cast) for at, cast in enumerate(casts) if not suits[at]]
+
+        def adapted(*given: Any) -> Any:
+            values = [*given, *defaults]
+            for at, cast in needed:
+                values[at] = cast(values[at])
+            return body(*values)
+
+        return Direct(adapted if needed or defaults else body, kind.cast, kind)
 
     def inputs(self, node: AnyNode) -> Iterable[AnyNode]:
         """A method of a stochastic node reads its law too."""
@@ -204,7 +212,7 @@ class CallSite:
     def __init__(self, workspace: "Workspace", name: str, labels: Labels, is_method: bool) -> None:
         self.workspace, self.name, self.labels, self.is_method = workspace, name, labels, is_method
         self.direct: dict[Any, Direct] = {}  # by the arguments' types
-        self._known: dict[Any, Applied] = {}
+        self.known: dict[Any, Applied] = {}
 
     @property
     def overloads(self) -> Sequence[Builtin]:
@@ -216,7 +224,7 @@ class CallSite:
     def forget(self) -> None:
         """The overloads have changed."""
         self.direct.clear()
-        self._known.clear()
+        self.known.clear()
 
     def require(self) -> None:
         if not self.overloads:
@@ -227,7 +235,7 @@ class CallSite:
 
     def resolve(self, arguments: Sequence[Typed]) -> Applied:
         types = tuple(map(_type, arguments))
-        if applied := self._known.get(types) or self._known.get(key := (types, *map(_narrowness, arguments))):
+        if applied := self.known.get(types) or self.known.get(key := (types, *map(_narrowness, arguments))):
             return applied
         if self.is_method:
             require_method(self.workspace.registry, arguments[0], self.name)
@@ -235,11 +243,11 @@ class CallSite:
         match = resolve(self.name, self.overloads, self.labels, arguments)
         applied = self.applied(match, types)
         if not match.read_values:
-            self._known[types] = applied
+            self.known[types] = applied
             if applied.direct:
                 self.direct[types] = applied.direct
         elif all(kind.dtype or kind is wanted for kind, wanted in zip(types, match.types, strict=True)):
-            self._known[key] = applied
+            self.known[key] = applied
         return applied
 
     def applied(self, match: Match, types: Sequence[Type]) -> Applied:
@@ -248,7 +256,7 @@ class CallSite:
     def now(self, arguments: Sequence[Typed]) -> Typed:
         """The call's present value. Nodes count as the constants that they are now, so any number may narrow."""
         try:
-            applied = self._known.get(tuple(map(_type, arguments))) or self.resolve(arguments)
+            applied = self.resolve(arguments)
         except RevError as error:
             applied, arguments = self._resolve_present(arguments, error)
         return self.link(arguments, None) if applied.is_linked else applied.run(arguments)

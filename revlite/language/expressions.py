@@ -180,7 +180,7 @@ class Expressions:
         checked = _located(assign, span)
         if operator not in ("<-", "=") or indices:
             return checked
-        by_value = operator == "="
+        by_value, touched = operator == "=", workspace.editor.before
 
         def assign_plainly(scope: Scope) -> Typed:
             """The commonest statement, when the old node is a constant that nothing follows."""
@@ -191,7 +191,7 @@ class Expressions:
                     return scope.assign(name, (), snapshot(result, by_value, span))
                 except RevError as error:
                     raise error.at(span) from None
-            if scope.own is workspace.variables:
+            if node not in touched and scope.own is workspace.variables:
                 workspace.editor.touch(node)
             node._value, node.type, node.by_value = result.value, result.type, by_value
             return node
@@ -251,9 +251,15 @@ def _name(syntax: ast.Name, linked: bool) -> Expression:
 
 def _applying(site: CallSite, parts: list[Expression], span: Span, linked: bool) -> Expression:
     def apply(scope: Scope) -> Typed:
-        arguments = [part(scope) for part in parts]
+        arguments, types = [], []
+        for part in parts:
+            arguments.append(argument := part(scope))
+            types.append(argument.type)
         try:
-            return site.link(arguments, span) if linked else site.now(arguments)
+            if linked:
+                return site.link(arguments, span)
+            applied = site.known.get(tuple(types))
+            return applied.run(arguments) if applied and not applied.is_linked else site.now(arguments)
         except RevError as error:
             raise error.through(span) from None
 

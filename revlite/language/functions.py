@@ -38,11 +38,11 @@ class UserFunction(Builtin):
         finally:
             workspace.depth -= 1
         kind = self.returns or result.type
-        if result.type.linked:
-            return result
-        if kind is not result.type and cost(result.type, kind) is None and not kind.admits(result.value):
+        if kind is result.type or result.type.linked:
+            return result if type(result) is Value or result.type.linked else Value(result.value, kind)
+        if cost(result.type, kind) is None and not kind.admits(result.value):
             raise RevError(f"'{self.name}' is declared to return a {kind}, but gave a {result.type}.")
-        return Value(result.value if kind is result.type else kind.cast(result.value), kind)
+        return Value(kind.cast(result.value), kind)
 
     def outer_names(self) -> list[str]:
         """The workspace's variables that it reads, itself or through other functions."""
@@ -74,12 +74,10 @@ def define(scope: Scope, syntax: ast.Definition, body: Callable[[Scope], Typed |
 
 def local(name: str, argument: Typed, kind: Type) -> AnyNode:
     """An argument as a function's own variable."""
-    if argument.type.linked and isinstance(argument, Node):
+    given = argument.type
+    if given.linked and isinstance(argument, Node):
         return argument
-    if kind is ANY:
-        node: AnyNode = Node(argument.value, argument.type)
-    else:
-        node = Node(kind.cast(argument.value), kind)
+    node: AnyNode = Node(argument.value, given) if kind is ANY else Node(kind.cast(argument.value), kind)
     node.name = name
     return node
 

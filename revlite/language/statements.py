@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 from revlite.errors import RevError
-from revlite.graph.types import ANY, NULL, items, type_of
+from revlite.graph.types import ANY, BOOL, NULL, items, type_of
 from revlite.language.expressions import Expressions
 from revlite.language.functions import define
 from revlite.language.overloads import Typed
@@ -75,30 +75,24 @@ class Statements:
 
         return steps[0] if len(steps) == 1 else block
 
-    def _condition(self, syntax: ast.Syntax) -> Callable[[Scope], bool]:
-        expression = self.expression(syntax)
-
-        def holds(scope: Scope) -> bool:
-            result = expression(scope)
-            if not result.type.dtype:
-                raise RevError(f"A condition must be TRUE, FALSE or a number, not a {result.type}.", syntax.span)
-            return result.value  # type: ignore[no-any-return]
-
-        return holds
-
     def _if(self, syntax: ast.If, is_last: bool) -> Statement:
-        holds, then = self._condition(syntax.condition), self.compile(syntax.then, is_last)
-        if not syntax.otherwise:
-            return lambda scope: then(scope) if holds(scope) else None
-        otherwise = self.compile(syntax.otherwise, is_last)
-        return lambda scope: then(scope) if holds(scope) else otherwise(scope)
+        condition, then = self.expression(syntax.condition), self.compile(syntax.then, is_last)
+        otherwise = syntax.otherwise and self.compile(syntax.otherwise, is_last)
+
+        def choose(scope: Scope) -> Typed | None:
+            result = condition(scope)
+            if result.value if result.type is BOOL else _holds(result, syntax.condition):
+                return then(scope)
+            return otherwise(scope) if otherwise else None
+
+        return choose
 
     def _while(self, syntax: ast.While) -> Statement:
         inside = Statements(self.workspace, self.in_function, in_loop=True)
-        holds, body = inside._condition(syntax.condition), inside.compile(syntax.body)
+        condition, body = inside.expression(syntax.condition), inside.compile(syntax.body)
 
         def loop(scope: Scope) -> Typed | None:
-            while holds(scope):
+            while _holds(condition(scope), syntax.condition):
                 if (signal := body(scope)) is not None and signal is not NEXT:
                     return None if signal is BREAK else signal
             return None
@@ -125,3 +119,9 @@ class Statements:
             return None
 
         return loop
+
+
+def _holds(condition: Typed, syntax: ast.Syntax) -> bool:
+    if not condition.type.dtype:
+        raise RevError(f"A condition must be TRUE, FALSE or a number, not a {condition.type}.", syntax.span)
+    return bool(condition.value)
