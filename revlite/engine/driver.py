@@ -8,13 +8,14 @@ from revlite.engine.proposal import ACCEPT_AS_EVALUATED
 from revlite.jit import IntMatrix, Ints, Matrix, Rng, Vector, kernel
 from revlite.jit.memory import CHANGED, UNCHANGED, WORD, call, load_float, load_int, store
 
-# A step is one call of an entry point. Its results are listed in `saves`, and its readers in `successors`.
-ENTRY, ROWS, COUNT, ROLE, SAVES, SAVES_END, SUCCESSORS, SUCCESSORS_END = range(8)
-COMMIT, COMMIT_ROW, ROLLBACK, ROLLBACK_ROW, IS_DIRTY, HAS_RUN, STEP_COLUMNS = range(8, 15)
-# A result: its address and size, and how many bytes further on the committed copy is.
-AT, SIZE, OFFSET = range(3)
+# A step is one call of an entry point. Steps are reached by address, and these are their fields' offsets. A step's
+# results are listed from SAVES, and the steps that read them from SUCCESSORS. GAIN is the change in its log densities.
+ENTRY, ROWS, COUNT, ROLE, SAVES, SAVES_END, SUCCESSORS, SUCCESSORS_END = range(0, 8 * WORD, WORD)
+COMMIT, COMMIT_ROW, ROLLBACK, ROLLBACK_ROW, IS_DIRTY, HAS_RUN, GAIN, STEP = range(8 * WORD, 16 * WORD, WORD)
+# A result: the addresses of its value and of the committed copy, and its size in words.
+NOW, KEPT, SIZE, SAVE = range(0, 4 * WORD, WORD)
 # A move's steps: those that prepare its operands from FIRST, the proposal itself at OWN, then those it affects.
-FIRST, OWN, END, TRIED, ACCEPTED, MOVE_COLUMNS = range(6)
+FIRST, OWN, END, TRIED, ACCEPTED = range(5)
 # The last two moves propose nothing: one computes what only monitors read, and the other everything.
 FOR_MONITORS, FOR_START = -2, -1
 # The counters. A fault is an entry point's status, or CYCLE, and stops the driver at FAULTY_STEP.
@@ -24,11 +25,7 @@ RECORD_HEADER = 3  # the generation, then the log prior and likelihood, at the i
 
 
 class Tables(NamedTuple):
-    steps: IntMatrix
-    saves: IntMatrix
-    successors: Ints
     moves: IntMatrix
-    gains: Vector  # by step: the change in its log densities since the last commit
     heats: Vector  # by role
     counters: Ints
 
@@ -50,81 +47,89 @@ class Recorder(NamedTuple):
 
 
 @kernel(inline=True)
-def _run_step(tables: Tables, step: int) -> int:
-    steps = tables.steps
-    status = call(steps[step, ENTRY], steps[step, ROWS], steps[step, COUNT])
+def _run(step: int, counters: Ints) -> int:
+    status = call(load_int(step + ENTRY), load_int(step + ROWS), load_int(step + COUNT))
     if status != UNCHANGED and status != CHANGED:
-        tables.counters[FAULT], tables.counters[FAULTY_STEP] = status, step
+        counters[FAULT], counters[FAULTY_STEP] = status, step
     return status
 
 
 @kernel(inline=True)
-def _mark_successors(tables: Tables, step: int) -> int:
-    """Returns the first of them."""
-    first = 1 << 62
-    for at in range(tables.steps[step, SUCCESSORS], tables.steps[step, SUCCESSORS_END]):
-        successor = tables.successors[at]
-        tables.steps[successor, IS_DIRTY] = 1
-        first = min(first, successor)
-    return first
+def _mark_successors(step: int, following: int) -> int:
+    """Returns the step to go on at: `following`, unless a cycle leads further back."""
+    at, end = load_int(step + SUCCESSORS), load_int(step + SUCCESSORS_END)
+    while at < end:
+        store(load_int(at) + IS_DIRTY, 1)
+        following = min(following, load_int(at))
+        at += WORD
+    return following
 
 
 @kernel(inline=True)
-def _gain(tables: Tables, step: int) -> float:
-    saves, gain = tables.saves, 0.0
-    for at in range(tables.steps[step, SAVES], tables.steps[step, SAVES_END]):
-        gain += load_float(saves[at, AT]) - load_float(saves[at, AT] + saves[at, OFFSET])
+def _gain(step: int) -> float:
+    save, end, gain = load_int(step + SAVES), load_int(step + SAVES_END), 0.0
+    while save < end:
+        gain += load_float(load_int(save + NOW)) - load_float(load_int(save + KEPT))
+        save += SAVE
     return gain
+
+
+@kernel(inline=True)
+def _evaluate(own: int, end: int, heats: Vector, counters: Ints) -> float:
+    step, rounds = _mark_successors(own, own + STEP), 0
+    while step < end:
+        following = step + STEP
+        if load_int(step + IS_DIRTY):
+            store(step + IS_DIRTY, 0)
+            store(step + HAS_RUN, 1)
+            status = _run(step, counters)
+            if status == CHANGED:
+                following = _mark_successors(step, following)
+            elif status != UNCHANGED:
+                return -inf
+            if load_int(step + ROLE) != VALUE:
+                gain = _gain(step)
+                store(step + GAIN, gain)
+                if not isfinite(gain):
+                    store(step + IS_DIRTY, 1)
+                    return -inf
+            if following <= step:
+                rounds += 1
+                if rounds > MOST_ROUNDS:
+                    counters[FAULT], counters[FAULTY_STEP] = CYCLE, step
+                    return -inf
+        step = following
+    step, ratio = own + STEP, 0.0
+    while step < end:
+        if load_int(step + ROLE) != VALUE and load_int(step + HAS_RUN):
+            ratio += heats[load_int(step + ROLE)] * load_float(step + GAIN)
+        step += STEP
+    return ratio
 
 
 @kernel
 def evaluate(tables: Tables) -> float:
     """The heated log posterior ratio of the present move. Only steps whose inputs have changed run."""
-    steps, move = tables.steps, tables.counters[MOVE]
-    own, end = tables.moves[move, OWN], tables.moves[move, END]
-    _mark_successors(tables, own)
-    step, rounds = own + 1, 0
-    while step < end:
-        following = step + 1
-        if steps[step, IS_DIRTY]:
-            steps[step, IS_DIRTY], steps[step, HAS_RUN] = 0, 1
-            status = _run_step(tables, step)
-            if status == CHANGED:
-                following = min(following, _mark_successors(tables, step))
-            elif status != UNCHANGED:
-                return -inf
-            if steps[step, ROLE] != VALUE:
-                tables.gains[step] = _gain(tables, step)
-                if not isfinite(tables.gains[step]):
-                    steps[step, IS_DIRTY] = 1
-                    return -inf
-            rounds += following <= step
-            if rounds > MOST_ROUNDS:
-                tables.counters[FAULT], tables.counters[FAULTY_STEP] = CYCLE, step
-                return -inf
-        step = following
-    ratio = 0.0
-    for step in range(own + 1, end):
-        if steps[step, HAS_RUN] and steps[step, ROLE] != VALUE:
-            ratio += tables.heats[steps[step, ROLE]] * tables.gains[step]
-    return ratio
+    move = tables.counters[MOVE]
+    return _evaluate(tables.moves[move, OWN], tables.moves[move, END], tables.heats, tables.counters)
 
 
 @kernel
-def settle(tables: Tables, is_accepted: bool) -> None:
-    """Commit or roll back what the present move has touched."""
-    steps, saves, move = tables.steps, tables.saves, tables.counters[MOVE]
-    hook = COMMIT if is_accepted else ROLLBACK
-    steps[tables.moves[move, OWN], HAS_RUN] = 1
-    for step in range(tables.moves[move, OWN], tables.moves[move, END]):
-        steps[step, IS_DIRTY] = 0
-        if steps[step, HAS_RUN]:
-            steps[step, HAS_RUN] = 0
-            if steps[step, hook]:
-                call(steps[step, hook], steps[step, hook + 1], 1)
-            for at in range(steps[step, SAVES], steps[step, SAVES_END]):
-                now, kept = saves[at, AT], saves[at, AT] + saves[at, OFFSET]
-                _copy(now if is_accepted else kept, kept if is_accepted else now, saves[at, SIZE])
+def _settle(step: int, end: int, is_accepted: bool) -> None:
+    """Commit or roll back what a move has touched, from its own step on."""
+    hook, source, target = (COMMIT, NOW, KEPT) if is_accepted else (ROLLBACK, KEPT, NOW)
+    store(step + HAS_RUN, 1)
+    while step < end:
+        store(step + IS_DIRTY, 0)
+        if load_int(step + HAS_RUN):
+            store(step + HAS_RUN, 0)
+            if load_int(step + hook):
+                call(load_int(step + hook), load_int(step + hook + WORD), 1)
+            save, last = load_int(step + SAVES), load_int(step + SAVES_END)
+            while save < last:
+                _copy(load_int(save + source), load_int(save + target), load_int(save + SIZE))
+                save += SAVE
+        step += STEP
 
 
 @kernel(inline=True)
@@ -139,15 +144,16 @@ def _copy(source: int, target: int, size: int) -> None:
 @kernel(inline=True)
 def _try_move(tables: Tables, move: int, rng: Rng) -> None:
     tables.counters[MOVE] = move
-    own = tables.moves[move, OWN]
-    for step in range(tables.moves[move, FIRST], own + 1):
-        _run_step(tables, step)
-    ln_hastings = load_float(load_int(tables.steps[own, ROWS]))
+    step, own, end = tables.moves[move, FIRST], tables.moves[move, OWN], tables.moves[move, END]
+    while step <= own:
+        _run(step, tables.counters)
+        step += STEP
+    ln_hastings = load_float(load_int(load_int(own + ROWS)))
     is_accepted = ln_hastings == ACCEPT_AS_EVALUATED
     if not is_accepted and ln_hastings > -inf:
-        ratio = evaluate(tables) + ln_hastings
+        ratio = _evaluate(own, end, tables.heats, tables.counters) + ln_hastings
         is_accepted = ratio >= 0 or ratio > -rng.standard_exponential()
-    settle(tables, is_accepted)
+    _settle(own, end, is_accepted)
     tables.moves[move, TRIED] += 1
     tables.moves[move, ACCEPTED] += is_accepted
 
@@ -156,16 +162,25 @@ def _try_move(tables: Tables, move: int, rng: Rng) -> None:
 def _next_move(schedule: Schedule, proposal: int, rng: Rng) -> int:
     if len(schedule.order):
         return int(schedule.order[proposal])
+    if len(schedule.keep) == 1:
+        return 0
     draw = rng.random() * len(schedule.keep)
     move = int(draw)
     return move if draw - move < schedule.keep[move] else int(schedule.alias[move])
 
 
 @kernel
+def _compute(tables: Tables, move: int) -> bool:
+    """Run one of the moves that propose nothing."""
+    tables.counters[MOVE] = move
+    is_possible = evaluate(tables) > -inf
+    _settle(tables.moves[move, OWN], tables.moves[move, END], is_possible)
+    return is_possible
+
+
+@kernel
 def _record(tables: Tables, recorder: Recorder) -> None:
-    tables.counters[MOVE] = len(tables.moves) + FOR_MONITORS
-    evaluate(tables)
-    settle(tables, True)
+    _compute(tables, FOR_MONITORS)
     record = recorder.records[tables.counters[RECORDED]]
     tables.counters[RECORDED] += 1
     record[0], record[PRIOR], record[LIKELIHOOD] = tables.counters[GENERATION], 0.0, 0.0
@@ -196,10 +211,7 @@ def drive(tables: Tables, schedule: Schedule, recorder: Recorder, rng: Rng, orde
     """
     counters = tables.counters
     if order[0] == START:
-        counters[MOVE] = len(tables.moves) + FOR_START
-        is_possible = evaluate(tables) > -inf
-        settle(tables, is_possible)
-        return is_possible
+        return _compute(tables, FOR_START)
     if order[0] == RECORD:
         _record(tables, recorder)
         return True

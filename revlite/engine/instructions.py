@@ -8,6 +8,7 @@ import numpy as np
 
 from revlite.engine.slots import Heap, Slot
 from revlite.graph.call import common_length
+from revlite.graph.node import AnyNode
 from revlite.jit import Ints, Matrix, Task, Vector, kernel
 from revlite.jit.cache import address_of
 from revlite.jit.kinds import Array, Kernel, Kind, Record, Scalar, signature_of
@@ -27,7 +28,7 @@ class Instruction:
     is_heavy: bool = False
     commit: Task | None = None
     rollback: Task | None = None
-    owner: Any = None  # the node that it serves, for messages
+    owner: AnyNode | None = None  # the node that it serves, for messages
     rank: int = field(default=0, init=False)
 
 

@@ -8,8 +8,10 @@ from revlite.engine import driver
 from revlite.engine.instructions import VALUE, Assembler, Instruction
 from revlite.engine.plans import Batch, readers_in
 from revlite.engine.slots import Slot
+from revlite.graph.node import AnyNode
 from revlite.jit import IntMatrix, Vector
 from revlite.jit.memory import WORD
+from revlite.jit.rows import address
 
 
 class Linker:
@@ -29,39 +31,44 @@ class Linker:
         start = len(self.steps) + 1
         readers = readers_in(plan)
         roots = sorted({at for slot in targets for at in readers.get(slot, ())}) if own else range(len(plan))
-        saves = [(slot.address, slot.size, slot.size * WORD) for slot in targets]
+        saves = [(slot.address, slot.address + slot.size * WORD, slot.size) for slot in targets]
         self._add_step([own] if own else [], saves, (start + at for at in roots))
         for batch in plan:
-            saves = [(row[0], row[1], each.out.size * WORD) for each in batch.instructions for row in each.rows]
+            rows = ((row, each.out.size * WORD) for each in batch.instructions for row in each.rows)
+            saves = [(row[0], row[0] + distance, row[1]) for row, distance in rows]
             self._add_step(batch.instructions, saves, (start + at for at in batch.successors))
         self.moves.append([first, start - 1, len(self.steps), 0, 0])
 
     def _add_step(self, batch: list[Instruction], saves: list[tuple[int, int, int]], successors: Iterable[int]) -> None:
-        step = [0] * driver.STEP_COLUMNS
-        step[driver.ROLE] = batch[0].role if batch else VALUE
+        call = [0, 0, 0, VALUE]
+        hooks = [0] * 4
         if batch:
-            rows = [row for instruction in batch for row in instruction.rows]
-            step[driver.ENTRY : driver.ROLE] = batch[0].entry, self.assembler.table(rows), len(rows)
-            step[driver.COMMIT : driver.IS_DIRTY] = *(batch[0].commit or (0, 0)), *(batch[0].rollback or (0, 0))
-        step[driver.SAVES], step[driver.SUCCESSORS] = len(self.saves), len(self.successors)
+            first, rows = batch[0], [row for instruction in batch for row in instruction.rows]
+            call = [first.entry, self.assembler.table(rows), len(rows), first.role]
+            hooks = [*(first.commit or (0, 0)), *(first.rollback or (0, 0))]
+        starts = len(self.saves), len(self.successors)
         self.saves += saves
         self.successors += successors
-        step[driver.SAVES_END], step[driver.SUCCESSORS_END] = len(self.saves), len(self.successors)
-        self.steps.append(step)
+        self.steps.append([*call, starts[0], len(self.saves), starts[1], len(self.successors), *hooks, 0, 0, 0])
         self.sources.append(batch)
 
     def tables(self) -> driver.Tables:
+        """Positions become addresses."""
+        self._steps = steps = np.array(self.steps)
+        saves, first = self.assembler.table(self.saves), address(steps)
+        successors = self.assembler.table(first + driver.STEP * np.array(self.successors, np.int64))
+        for field, start, width in ((driver.SAVES, saves, driver.SAVE), (driver.SUCCESSORS, successors, WORD)):
+            ends = steps[:, field // WORD : field // WORD + 2]
+            ends[...] = start + width * ends
+        moves = np.array(self.moves)
+        moves[:, : driver.TRIED] = first + driver.STEP * moves[:, : driver.TRIED]
         counters = np.zeros(driver.COUNTERS, np.int64)
         counters[driver.FAULT] = driver.NO_FAULT
-        return driver.Tables(
-            steps=np.array(self.steps),
-            saves=matrix(self.saves, 3),
-            successors=np.array(self.successors, np.int64),
-            moves=np.array(self.moves),
-            gains=np.zeros(len(self.steps)),
-            heats=np.ones(3),
-            counters=counters,
-        )
+        return driver.Tables(moves, np.ones(3), counters)
+
+    def owner_of(self, step: int) -> AnyNode | None:
+        """The node that the step at an address computes, or the first of them."""
+        return self.sources[(step - address(self._steps)) // driver.STEP][0].owner
 
 
 def matrix(rows: object, columns: int) -> IntMatrix:

@@ -165,7 +165,7 @@ class Sampler:
             return bool(answer)
         self.tables.counters[[driver.FAULT, driver.RECORDED]] = driver.NO_FAULT, 0
         failure, self.lowering.failure = self.lowering.failure, None
-        raise failure or _explained(fault, self.linker.sources[step][0].owner)
+        raise failure or _explained(fault, self.linker.owner_of(step))
 
     def _lower_densities(self, model: Model) -> list[tuple[Slot, int]]:
         densities = []
