@@ -36,6 +36,10 @@ class Law(Generic[T]):
         assert sampler, "a law needs `draw` or `sampler`"
         return sampler.evaluate(rng)
 
+    def draw_again(self, rng: Rng, old: T) -> T:
+        """A draw to replace `old`, from which it may take its size."""
+        return self.draw(rng)
+
     def adopt(self, x: AnyNode, value: T) -> T:
         """Check a value that the user gives to `x`, and return the form to keep. This may set a parameter to match."""
         return value
@@ -83,7 +87,8 @@ def stochastic(law: AnyNode, rng: Rng) -> AnyNode:
 
 
 def redraw(node: AnyNode, rng: Rng) -> None:
-    settle(node, node.type.cast(node.law.draw(rng)), rng)
+    value = node.law.draw(rng) if node._value is None else node.law.draw_again(rng, node._value)
+    settle(node, node.type.cast(value), rng)
     node.pinned = False
 
 

@@ -60,8 +60,13 @@ class Pool:
             np.zeros((threads, 1 + DESK_TASKS, LINE), np.int64),
         )
         self.arrays = Crew(board, desks, acquire, release)
-        if threads == 1:
-            return
+        self._helpers: list[threading.Thread] = []
+
+    def start(self) -> Crew:
+        """The argument for `run_shared`. The first call starts the helpers."""
+        if self._helpers or self.threads == 1:
+            return self.arrays
+        api, board, threads = ctypes.pythonapi, self.arrays.board, self.threads
         for line in board[HELPERS:]:  # thread 0 stands for the callers, whose lock is never released
             line[LOCK] = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", api))()
             ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(("PyThread_acquire_lock", api))(
@@ -69,10 +74,11 @@ class Pool:
             )
         helpers = [Bound(_help, self.arrays, thread) for thread in range(1, threads)]
         _ = helpers[0].arrays  # compiles here, where a failure is seen
-        started = [threading.Thread(target=helper, daemon=True, name="revlite-helper") for helper in helpers]
-        for thread in started:
+        self._helpers = [threading.Thread(target=helper, daemon=True, name="revlite-helper") for helper in helpers]
+        for thread in self._helpers:
             thread.start()
-        weakref.finalize(self, _stop, self.arrays, started)
+        weakref.finalize(self, _stop, self.arrays, self._helpers)
+        return self.arrays
 
 
 def _stop(crew: Crew, helpers: list[threading.Thread]) -> None:

@@ -210,10 +210,10 @@ def test_any_history_gives_the_same_bits_as_a_fresh_start(
         decision = rng.random()
         if decision < 0.4 and found > -np.inf:
             kept = state
-            Bound(update.commit, work.ledger.now, work.ledger.kept)()
+            Bound(update.commit, work)()
         elif decision < 0.8:
             state = kept
-            Bound(update.rollback, work.sending)()
+            Bound(update.rollback, work)()
 
 
 def test_threads_do_not_change_a_bit():

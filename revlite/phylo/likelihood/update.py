@@ -120,19 +120,24 @@ def evaluate(tree: TreeArrays, branch_rates: Vector, mixture: MixtureArrays, edg
 
 
 @kernel
-def commit(now: Ints, kept: Ints) -> None:
-    now[SPARES_USED] = now[LOST] = 0  # the head comes first
-    _copy(now, kept)
+def commit(work: Work) -> None:
+    _keep(work.sending.ledger)
 
 
 @kernel
-def rollback(sending: Pass) -> None:
-    ledger = sending.ledger
+def rollback(work: Work) -> None:
+    ledger = work.sending.ledger
     lost = ledger.head[LOST]
     _copy(ledger.kept, ledger.now)
     if lost:
-        _send(sending)
-        commit(ledger.now, ledger.kept)
+        _send(work.sending)
+        _keep(ledger)
+
+
+@kernel(inline=True)
+def _keep(ledger: Ledger) -> None:
+    ledger.head[SPARES_USED] = ledger.head[LOST] = 0
+    _copy(ledger.now, ledger.kept)
 
 
 @kernel(inline=True)

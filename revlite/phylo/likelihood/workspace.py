@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from revlite.errors import RevError
-from revlite.jit import Bound, IntMatrix, Ints, Task, Vector, invoke, kernel
+from revlite.jit import Bound, IntMatrix, Task, Vector, invoke, kernel
 from revlite.jit.memory import load_float, load_int
 from revlite.jit.pool import Crew, Pool, run_in_turn, run_shared
 from revlite.phylo.likelihood import hanging, pruning, update
@@ -39,6 +39,7 @@ class Pruning:
     ) -> None:
         """With `keep_root`, messages always flow to the tree's own root."""
         self.patterns, self.pool = patterns, pool
+        self._bound: list[Bound] = []
         self.layout = layout = Layout.of(len(mixture.invariable), len(mixture.rate))
         self.n_tips, self.n_nodes = len(patterns.codes), len(tree.parent) + count_extra_nodes(tree)
         self.n_blocks = count_blocks(layout, len(patterns.weight))
@@ -57,7 +58,7 @@ class Pruning:
             *map(self._task, exponentiators(layout, requests, rates, edge_rates, bases, self.matrices)),
         )
 
-        constant_sets, constant = distinct_columns(_constant_states(patterns))
+        constant_sets, self.constant = distinct_columns(_constant_states(patterns))
         root = update.Root(
             aligned(layout.groups * layout.width).reshape(layout.groups, -1, layout.lanes),
             np.ascontiguousarray(constant_sets.T, float),
@@ -67,15 +68,20 @@ class Pruning:
         jobs = np.zeros((self.n_nodes + 1, pruning.JOB_FIELDS), np.int64)
         plan = Plan(aligned(3, np.int64), jobs, self.matrices, root.weights.reshape(layout.groups, -1), root.invariable)
         sizes = np.array([self.n_tips, self.n_spares])
-        self.sending = update.Pass(
-            self.ledger, plan.control, jobs, sizes, self._task(self._bind_blocks(plan, constant))
-        )
+        self.sending = update.Pass(self.ledger, plan.control, jobs, sizes, self._task(self._bind_blocks(plan)))
         scratch = np.zeros((hanging.SCRATCH_FIELDS, self.n_nodes + 4), np.int64)
         self.arrays = update.Work(model, root, self.sending, scratch)
 
+    def evaluate(self, tree: TreeArrays, branch_rates: Vector, mixture: MixtureArrays, edge_rates: Vector) -> float:
+        return float(Bound(update.evaluate, tree, branch_rates, mixture, edge_rates, self.arrays)())
+
+    @property
+    def size_in_bytes(self) -> int:
+        return self.matrices.nbytes + sum(messages.cells.nbytes for _, messages, _ in self.blocks)
+
     def _task(self, bound: Bound) -> Task:
         """Keeps alive what the task points to."""
-        vars(self).setdefault("_bound", []).append(bound)
+        self._bound.append(bound)
         return bound.arrays
 
     def _count_spares(self) -> int:
@@ -89,7 +95,7 @@ class Pruning:
 
     @property
     def _ones_slot(self) -> int:
-        """Two slots for each tip come first, then those of inner nodes, the spares, the ones, and the table of codes."""
+        """After two slots for each tip, those of inner nodes, and the spares. The table of codes follows it."""
         return self.n_tips + self.n_nodes + self.n_spares
 
     def _new_ledger(self, n_reals: int) -> tuple[update.Ledger, Vector]:
@@ -109,12 +115,15 @@ class Pruning:
         kept[:] = now
         return update.Ledger(now, kept, nodes, kept[table].reshape(-1, size), now[: table.start]), reals
 
-    def _bind_blocks(self, plan: Plan, constant: Ints) -> Bound:
+    def _bind_blocks(self, plan: Plan) -> Bound:
         """The kernel that runs a plan on every block, and adds up the log likelihood."""
         layout, size = self.layout, self.block_size
-        padding = self.n_blocks * size - len(constant)
+        padding = self.n_blocks * size - len(self.constant)
         codes = np.pad(self.patterns.codes, ((0, 0), (0, padding)))
-        weight, constant = np.pad(self.patterns.weight, (0, padding)), np.pad(constant, (0, padding)).astype(np.uint16)
+        weight, constant = (
+            np.pad(self.patterns.weight, (0, padding)),
+            np.pad(self.constant, (0, padding)).astype(np.uint16),
+        )
         self.value, self.shift = aligned(len(weight)), aligned(len(weight))
         self.blocks: list[tuple[Indices, Messages, Sites]] = []
         for start in range(0, len(weight), size):
@@ -129,7 +138,7 @@ class Pruning:
             tasks.append(self._bind_tallies(plan))
         table = np.array(list(map(self._task, tasks)))
         if self.pool and self.pool.threads > 1 and self.n_blocks > 1:
-            total = Bound(_total_shared, table, self.pool.arrays)
+            total = Bound(_total_shared, table, self.pool.start())
         else:
             total = Bound(_total, table) if len(tasks) > 1 else tasks[0]
         if not len(self.masks.constants):

@@ -37,6 +37,15 @@ class RateMatrix:
     def n_states(self) -> int:
         return len(self.arrays.stationary)
 
+    @property
+    def is_reversible(self) -> bool:
+        flow = self.arrays.stationary[:, None] * self.arrays.q
+        return np.allclose(flow, flow.T, rtol=1e-10, atol=0)
+
+    def __str__(self) -> str:
+        rows = (f"[ {', '.join(f'{rate:.4f}' for rate in row)} ]" for row in self.arrays.q)
+        return "[ " + " ,\n  ".join(rows) + " ]"
+
 
 def blank(n_states: int) -> RateArrays:
     """Arrays for a kernel to fill."""

@@ -1,13 +1,12 @@
 """Classes of sites, each with a rate matrix, a rate and a weight: all that the likelihood knows of a model."""
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from revlite.errors import RevError
-from revlite.jit import Cube, Dims, Matrix, Vector, kernel
+from revlite.jit import Cube, Matrix, Vector, kernel
 from revlite.jit.scalar import divide
 from revlite.phylo.substitution.matrix import RateStack
 
@@ -28,17 +27,6 @@ class MixtureArrays(NamedTuple):
     invariable: Vector
 
 
-class MixtureStack(NamedTuple):
-    """Several `MixtureArrays` of one size, as a kernel sees them."""
-
-    q: Annotated[NDArray[np.float64], Dims(4)]
-    stationary: Cube
-    root: Cube
-    rate: Matrix
-    weight: Matrix
-    invariable: Matrix
-
-
 @dataclass(frozen=True, eq=False)
 class SiteMixture:
     arrays: MixtureArrays
@@ -53,6 +41,9 @@ class SiteMixture:
     @property
     def n_classes(self) -> int:
         return len(self.arrays.rate)
+
+    def __str__(self) -> str:
+        return f"SiteMixtureModel with {self.n_classes} classes of {self.n_states} states"
 
 
 def blank_mixture(n_states: int, n_classes: int, n_branches: int = 1) -> MixtureArrays:

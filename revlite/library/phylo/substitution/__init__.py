@@ -1,0 +1,1 @@
+"""Rate matrices, site mixtures and dnPhyloCTMC."""

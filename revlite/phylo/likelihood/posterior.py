@@ -1,0 +1,164 @@
+"""What the data say about each site's class, each node's state and each edge's rate.
+
+Pruning leaves the messages towards the root. One pass away from it gives those from the rest of the tree.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from revlite.jit import Bound, Dims, Ints, Matrix, Vector, kernel
+from revlite.phylo.likelihood import hanging
+from revlite.phylo.likelihood.transitions import transition_matrices, unpack
+from revlite.phylo.likelihood.workspace import Pruning
+from revlite.phylo.substitution.mixture import MixtureArrays
+from revlite.phylo.tree import TreeArrays, postorder
+
+Table: TypeAlias = Annotated[NDArray[np.float64], Dims(4)]
+
+
+class Partials(NamedTuple):
+    """Each is `[node, pattern, class, state]`, known up to a factor for each node, pattern and class."""
+
+    below: Table  # the chance of the tips below the node, given its state
+    message: Table  # the same, given the state at the top of its branch
+    outside: Table  # the joint chance of all other tips and the state at the top of its branch, or at the root
+
+
+@dataclass(eq=False)
+class Posterior:
+    """`work` must keep the root. Nothing else may use it while this object is read."""
+
+    work: Pruning
+    tree: TreeArrays
+    branch_rates: Vector
+    model: MixtureArrays
+    edge_rates: Vector
+
+    def __post_init__(self) -> None:
+        self.ln_likelihood = self.work.evaluate(self.tree, self.branch_rates, self.model, self.edge_rates)
+
+    @property
+    def lengths(self) -> Vector:
+        """Of each branch, in expected changes at a rate of 1."""
+        return self.tree.length[:-1] * self.branch_rates
+
+    @cached_property
+    def ln_shares(self) -> Matrix:
+        """`[pattern, class]`: the log of each class's weight times its likelihood. Invariable sites come last."""
+        layout, size = self.work.layout, self.work.block_size
+        packed = np.hstack([sites.shares.reshape(layout.groups, size, layout.lanes) for *_, sites in self.work.blocks])
+        shares = packed.swapaxes(0, 1).reshape(packed.shape[1], -1)[: len(self.work.constant), : layout.classes]
+        shifts = np.zeros(len(shares))
+        if self.work.ledger.head[hanging.SCALED]:
+            parts = [sites.share_shifts.reshape(layout.groups, size, -1) for *_, sites in self.work.blocks]
+            shifts = np.hstack(parts)[:, : len(shares)].max(axis=(0, 2))
+        invariable = (self.work.arrays.root.constant_sets @ self.model.invariable)[self.work.constant]
+        with np.errstate(divide="ignore"):
+            return np.column_stack([np.log(shares) + shifts[:, None] * np.log(2), np.log(invariable)])
+
+    @cached_property
+    def ln_patterns(self) -> Vector:
+        return np.asarray(np.logaddexp.reduce(self.ln_shares, axis=1))
+
+    def ln_site_shares(self) -> Matrix:
+        """`ln_shares` for each site that the coding allows, with its correction."""
+        patterns = self.work.patterns
+        kept = patterns.of_site >= 0
+        recorded = self.work.masks.recorded[patterns.mask_of_site[kept], None] if len(patterns.constants) else 1.0
+        return np.asarray(self.ln_shares[patterns.of_site[kept]] - np.log(recorded))
+
+    def class_probabilities(self, patterns: Ints) -> Matrix:
+        """`[pattern, class]`. Invariable sites come last."""
+        return np.asarray(np.exp(self.ln_shares[patterns] - self.ln_patterns[patterns, None]))
+
+    @cached_property
+    def matrices(self) -> Table:
+        """Transition probabilities as `[branch, class, from, to]`."""
+        slots = self.work.ledger.nodes[hanging.MATRIX, : len(self.tree.parent) - 1]
+        return unpack(self.work.layout, self.work.matrices, slots)
+
+    def partials(self, patterns: Ints) -> Partials:
+        work, layout, n_nodes = self.work, self.work.layout, len(self.tree.parent)
+        slots, indices = work.ledger.nodes[[hanging.SLOT, hanging.INDEX], : n_nodes - 1, None]
+        message = np.ones((n_nodes, len(patterns), layout.classes, layout.states))
+        blocks, places = np.divmod(patterns, work.block_size)
+        for block in np.unique(blocks):
+            (counts, rows, *_), (starts, cells, *_), _ = work.blocks[block]
+            at = (starts[slots] + rows[indices, places[blocks == block]])[..., None]
+            at = at + counts[indices][..., None] * np.arange(layout.groups)
+            message[:-1, blocks == block] = layout.by_class(cells.reshape(-1, layout.width)[at])
+        partials = Partials(np.ones_like(message), message, np.ones_like(message))
+        partials.below[: work.n_tips] = work.patterns.allowed[work.patterns.codes[:, patterns], None]
+        partials.outside[-1] = self.model.root
+        Bound(
+            _pass_down,
+            self.tree,
+            self.matrices,
+            partials,
+            np.empty(n_nodes, np.int64),
+            np.empty((n_nodes, layout.states)),
+        )()
+        return partials
+
+    def state_probabilities(self, patterns: Ints) -> NDArray[np.float64]:
+        """`[node, pattern, state]`."""
+        below, _, outside = self.partials(patterns)
+        outside[:-1] = np.einsum("npci,ncij->npcj", outside[:-1], self.matrices)
+        weights = self.class_probabilities(patterns)
+        constant = self.work.arrays.root.constant_sets[self.work.constant[patterns]] * self.model.invariable
+        variable = np.einsum("npci,pc->npi", _normalised(outside * below), weights[:, :-1])
+        return np.asarray(variable + weights[:, -1:] * _normalised(constant))
+
+    def edge_rate_probabilities(self, pattern: int) -> Matrix:
+        """`[branch, category]`."""
+        below, _, outside = (table[:-1, 0] for table in self.partials(np.array([pattern])))
+        matrices = transition_matrices(self.model, np.outer(self.edge_rates, self.lengths).ravel())
+        joint = np.einsum(
+            "ncij,rncij->ncr", outside[..., None] * below[:, :, None], matrices.reshape(-1, *self.matrices.shape)
+        )
+        (weights,) = self.class_probabilities(np.array([pattern]))
+        return np.asarray(np.einsum("ncr,c->nr", _normalised(joint), weights[:-1]) + weights[-1] / len(self.edge_rates))
+
+
+def _normalised(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Along the last axis. Rows of zeros stay."""
+    totals = values.sum(axis=-1, keepdims=True)
+    return np.asarray(values / np.where(totals > 0, totals, 1.0))
+
+
+@kernel
+def _pass_down(tree: TreeArrays, matrices: Table, partials: Partials, order: Ints, above: Matrix) -> None:
+    """A child's outside has its parent's, and the messages of the siblings before it and after it."""
+    below, message, outside = partials
+    root, states = postorder(tree, len(order) - 1, order) - 1, above.shape[1]
+    for pattern in range(below.shape[1]):
+        for at in range(below.shape[2]):
+            for step in range(root):  # `below` gathers the children in turn
+                node = order[step]
+                before = below[tree.parent[node], pattern, at]
+                _multiply(outside[node, pattern, at], before)
+                _multiply(before, message[node, pattern, at])
+            for state in range(states):
+                above[root, state] = outside[root, pattern, at, state]
+            for step in range(root - 1, -1, -1):  # and `above` does so in the opposite order
+                node = order[step]
+                _multiply(outside[node, pattern, at], above[tree.parent[node]])
+                _multiply(above[tree.parent[node]], message[node, pattern, at])
+                for j in range(states):
+                    above[node, j] = 0.0
+                    for i in range(states):
+                        above[node, j] += outside[node, pattern, at, i] * matrices[node, at, i, j]
+
+
+@kernel
+def _multiply(values: Vector, factors: Vector) -> None:
+    total = 0.0
+    for state in range(len(values)):
+        values[state] *= factors[state]
+        total += values[state]
+    for state in range(len(values) if total > 0 else 0):
+        values[state] /= total

@@ -1,0 +1,71 @@
+"""The Mk model with state frequencies that vary among characters (Wright, Lloyd and Hillis 2016)."""
+
+from itertools import combinations_with_replacement
+from math import comb, inf
+
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.jit import Matrix, Vector, kernel
+from revlite.jit.scalar import sqrt
+from revlite.maths.discretise import beta_classes
+from revlite.phylo.substitution.matrix import RateArrays, finish, normalise
+from revlite.phylo.substitution.mixture import MixtureArrays
+
+MAX_CLASSES = 5000
+EVEN = 1e12  # from this alpha on, the frequencies count as equal
+
+
+def lattice(n_states: int, n_draws: int) -> Matrix:
+    """Every way to share `n_draws` among the states."""
+    count = comb(n_draws + n_states - 1, n_draws)
+    if count > MAX_CLASSES:
+        raise RevError(
+            f"{n_states} states would need {count:,} classes, and the limit is {MAX_CLASSES:,}. Lower numCats."
+        )
+    draws = combinations_with_replacement(range(n_states), n_draws)
+    return np.array([np.bincount(each, minlength=n_states) for each in draws], float)
+
+
+@kernel
+def two_states(alpha: float, zeros: Vector, out: MixtureArrays) -> MixtureArrays:
+    """Equally probable classes, at the medians of a symmetric beta distribution."""
+    beta_classes(alpha, alpha, True, zeros)
+    for at in range(len(zeros)):
+        # The upper classes mirror the lower, whose small frequencies keep their digits.
+        low = zeros[min(at, len(zeros) - 1 - at)] if not EVEN < alpha <= inf else 0.5
+        state = int(2 * at >= len(zeros))
+        out.stationary[at, state], out.stationary[at, 1 - state], out.weight[at] = low, 1 - low, 1.0
+    return _complete(out)
+
+
+@kernel
+def many_states(alpha: float, counts: Matrix, out: MixtureArrays) -> MixtureArrays:
+    """A class for each row of a `lattice`, weighted by its Dirichlet-multinomial probability.
+
+    The shares are drawn towards the centre, so that their mean and covariance are exactly the Dirichlet's.
+    """
+    states, draws, alpha = counts.shape[1], counts[0, 0], min(alpha, EVEN * EVEN)
+    spread = sqrt(draws / (draws + states * alpha))
+    for at in range(len(counts)):
+        weight, drawn = 1.0, 0
+        for state in range(states):
+            out.stationary[at, state] = (1 - spread) / states + spread * counts[at, state] / draws
+            for before in range(int(counts[at, state])):
+                weight *= (alpha + before) / (states * alpha + drawn) * (drawn + 1) / (before + 1)
+                drawn += 1
+        out.weight[at] = weight
+    return _complete(out)
+
+
+@kernel
+def _complete(out: MixtureArrays) -> MixtureArrays:
+    normalise(out.weight)
+    for at in range(len(out.weight)):
+        out.rate[at] = 1.0
+        for i in range(len(out.invariable)):
+            out.root[at, i] = out.stationary[at, i]
+            for j in range(len(out.invariable)):
+                out.q[at, i, j] = out.stationary[at, j]
+        finish(RateArrays(out.q[at], out.stationary[at]), 1.0)
+    return out
