@@ -99,7 +99,8 @@ def _draw_panel(axes: Axes, panel: model.Panel) -> None:
             drawn.set_ticks(values, [f"{value:g}" for value in values])
             drawn.set_minor_formatter("")
         else:
-            drawn.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1))
+            count = 5 if max(map(abs, ends)) >= 1e5 else "auto"  # long numbers need more room
+            drawn.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1))
     if panel.to_scale:
         axes.set_aspect("equal")
     for layer, mark in enumerate(panel.marks):
@@ -195,6 +196,9 @@ def _draw_legend(axes: Axes, panel: model.Panel) -> None:
         place = {"loc": "upper left", "bbox_to_anchor": panel.keys_at, "bbox_transform": axes.transData}
     elif panel.keys_at == "beside":
         place = {"loc": "upper right", "bbox_to_anchor": (0, 1), "handlelength": 1}
+    elif panel.keys_at == "above":
+        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 4, "handlelength": 1, "borderaxespad": 0}
+        place |= {"columnspacing": 1, "handletextpad": 0.4}
     else:
         place = {"loc": _CORNERS[panel.keys_at]}
     axes.legend(

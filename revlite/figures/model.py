@@ -174,7 +174,7 @@ class Panel:
     y: Axis = field(default_factory=Axis)
     keys: list[Key] = field(default_factory=list)
     keys_title: str = ""
-    keys_at: Corner | Literal["beside"] | Range | None = None  # a pair is the top left corner; None finds room
+    keys_at: Corner | Literal["beside", "above"] | Range | None = None  # a pair is the top left corner; None finds room
     colour_bar: ColourBar | None = None
     to_scale: bool = False  # a unit is as long across as up
 

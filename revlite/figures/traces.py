@@ -32,8 +32,10 @@ def run_figure(parameters: list[Parameter], traces: bool, posteriors: bool, wind
         panels += [posterior_panel(parameter, window)] if posteriors else []
     if len(panels) == 1:
         return Figure(panels)
+    for panel in panels:
+        panel.keys_at = "above"
     rows = (len(panels) + 1) // 2
-    return Figure(panels, columns=2, inches=(11.0, max(4.2, 2.6 * rows)), text_rows=14 if rows == 1 else 8)
+    return Figure(panels, columns=2, inches=(11.0, max(4.2, 2.8 * rows)), text_rows=14 if rows == 1 else 8)
 
 
 def trace_panel(parameter: Parameter) -> Panel:

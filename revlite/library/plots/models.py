@@ -13,7 +13,6 @@ from revlite.files import write_text
 from revlite.graph.annotations import Bool, String
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
-from revlite.graph.vectors import leaves
 from revlite.inference.monitors import has_named_elements
 from revlite.language.declare import action
 from revlite.language.workspace import Workspace
@@ -31,7 +30,7 @@ def plot_model(x: Model) -> Figure:
     """Draws the graphical model: its named nodes, with those that a loop made folded into a plate."""
     loops: dict[tuple[str, Role, str], list[AnyNode]] = defaultdict(list)
     for node in x.nodes:
-        if node.name and not has_named_elements(node):
+        if _is_drawn(node):
             loops[re.sub(r"\d+\]", "]", node.name), _role(node), _kind(node)].append(node)
     groups = list(loops.values())
     if not 0 < len(groups) <= MOST_DRAWN:
@@ -40,7 +39,7 @@ def plot_model(x: Model) -> Figure:
             'Use .graph("model.dot") and Graphviz.'
         )
     place = {node: at for at, group in enumerate(groups) for node in group}
-    parents = {at: {place[each] for each in _named_parents(group) if each in place} for at, group in enumerate(groups)}
+    parents = {at: {place[each] for each in _drawn_parents(group)} for at, group in enumerate(groups)}
     _break_cycles(parents)
     return graphical_model([_folded(group, tuple(sorted(parents[at]))) for at, group in enumerate(groups)])
 
@@ -57,9 +56,18 @@ def graph(workspace: Workspace, model: Model, file: File, verbose: Bool = False,
     write_text(workspace.destination(file), dot_text(vertices, bg))
 
 
-def _named_parents(group: list[AnyNode]) -> list[AnyNode]:
-    found = {parent for node in group for parent in named_relatives(node, "parents")}
-    return [each for parent in found for each in (leaves(parent) if has_named_elements(parent) else [parent])]
+def _is_drawn(node: AnyNode) -> bool:
+    """Not a vector whose elements are drawn, nor a distribution that was given a name."""
+    return bool(node.name) and not has_named_elements(node) and not node.type.linked
+
+
+def _drawn_parents(group: list[AnyNode]) -> list[AnyNode]:
+    found, pending = set[AnyNode](), list(group)
+    while pending:
+        fresh = set(pending.pop().parents) - found
+        found |= fresh
+        pending += [node for node in fresh if not _is_drawn(node)]
+    return list(filter(_is_drawn, found))
 
 
 def _break_cycles(parents: dict[int, set[int]]) -> None:
@@ -99,6 +107,8 @@ def _kind(node: AnyNode) -> str:
     while source.rule and not source.rule.name and source.parents:
         source = source.parents[0]
     name = source.rule.name if source.rule else ""
+    if node.is_stochastic and not name.startswith("dn"):  # as from fitPrior
+        name = next(iter(re.findall(r"^dn\w+", str(node.law))), name)
     return name if name[:1].isalpha() or not node.name else ""
 
 
@@ -107,8 +117,5 @@ def _caption(node: AnyNode) -> str:
     if not node.rule and not node.type.dtype:
         return ""
     formula = node.formula() if node.rule else f"{node.value:.4g}"
-    return formula if len(formula) <= LONGEST_CAPTION else _kind(node) if node.is_stochastic or _is_model(node) else ""
-
-
-def _is_model(node: AnyNode) -> bool:
-    return _kind(node).startswith("fn")
+    kind = _kind(node)
+    return formula if len(formula) <= LONGEST_CAPTION else kind if kind.startswith(("dn", "fn")) else ""
