@@ -121,6 +121,15 @@ class Sampler:
         self.tables.counters[driver.GENERATION] = generation
 
     @property
+    def proposal(self) -> int:
+        """How many of this generation's proposals have been made."""
+        return int(self.tables.counters[driver.PROPOSAL])
+
+    @proposal.setter
+    def proposal(self, count: int) -> None:
+        self.tables.counters[driver.PROPOSAL] = count
+
+    @property
     def counts(self) -> np.ndarray:
         """A view of each move's tries and acceptances."""
         return self.tables.moves[: len(self.proposals), driver.TRIED :]

@@ -4,20 +4,25 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from revlite.engine.sampler import Sampler, Samples
+from revlite.engine.slots import Field, fields_of, rebuilt
 from revlite.errors import RevError
 from revlite.graph import law
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.graph.vectors import leaves
+from revlite.inference.checkpoints import Saved
 from revlite.inference.deferred import Move
+from revlite.inference.fingerprint import distinct, stochastic_by_name
 from revlite.inference.tuning import Tuner, next_adaptation
 from revlite.jit import Rng
 
 PAUSE_SECONDS = 0.1  # between returns from the driver
+Watch = Callable[[Model], list[AnyNode]]
 
 
 @dataclass(frozen=True)
@@ -36,30 +41,46 @@ class Chain:
     """`watch` gives the nodes of the chain's model that its samples must hold."""
 
     def __init__(
-        self, recipe: Recipe, rng: Rng, from_prior: bool = False, watch: Callable[[Model], list[AnyNode]] = lambda _: []
+        self, recipe: Recipe, rng: Rng, watch: Watch, from_prior: bool = False, saved: Saved | None = None
     ) -> None:
         self.recipe, self.rng, self.watch = recipe, rng, watch
         self.model = recipe.model.copy()
-        self.age = 0  # generations, those of the burn-in too
-        self._adapts_at = 1
+        self.is_under_prior = False
+        self._heats = recipe.prior_heat, recipe.likelihood_heat
         self._budget = 16
+        self.forget_age()
+        if saved:
+            self._restore(saved)
+            return
         if from_prior:
             self._redraw()
-        if not self._lower():
-            self._find_start()
-            self._lower()
-        self.tuner = Tuner(self.sampler.proposals)
+        self._start()
+
+    def forget_age(self) -> None:
+        """Let automatic moves adapt as quickly as they did at first."""
+        self.age = 0  # generations, those of the burn-in too
+        self._adapts_at = 1
+
+    def heat(self, posterior: float, likelihood: float = 1.0) -> None:
+        """Raise the posterior to one power, and the likelihood in it to another."""
+        self._heats = self.recipe.prior_heat * posterior, self.recipe.likelihood_heat * posterior * likelihood
+        self.sampler.heat(*self._heats)
+
+    def ignore_data(self, is_ignored: bool) -> None:
+        """Go on under the prior, or under the recipe's own model again."""
+        if is_ignored != self.is_under_prior:
+            self._restore(self.saved() | {"under_prior": is_ignored})
 
     def advance(self, last: int, tuning_interval: int = 0, deadline: float = math.inf) -> Iterator[Samples]:
         """Run to generation `last`, or until `time.monotonic()` passes the deadline, and yield what is recorded."""
-        sampler, adapts = self.sampler, self.tuner.is_adaptive.any()
+        sampler, adapts = self.sampler, self._adapts
         while (before := sampler.generation) < last and (began := time.monotonic()) < deadline:
             stop = min(last, before + self._adapts_at - self.age) if adapts else last
             if tuning_interval:
-                stop = min(stop, (before // tuning_interval + 1) * tuning_interval)
+                stop = min(stop, next_multiple(before, tuning_interval))
             samples = sampler.sample(stop, self._budget)
-            self.age += sampler.generation - before
-            if sampler.generation < stop:
+            self.age += (reached := sampler.generation) - before
+            if reached < stop:
                 pace = PAUSE_SECONDS / max(time.monotonic() - began, 1e-9)
                 self._budget = max(1, min(int(self._budget * min(pace, 8)), 10_000_000))
             elif tuning_interval and stop % tuning_interval == 0:
@@ -70,34 +91,82 @@ class Chain:
             if len(samples):
                 yield samples
 
-    def ignore_data(self, is_ignored: bool) -> None:
-        """Go on under the prior, or under the recipe's own model again."""
-        wanted = {self.model.find(node) for node in self.recipe.model.ignored}
-        wanted |= {node for node in self.model.stochastic if node.clamped and is_ignored}
-        if wanted != self.model.ignored:
-            self.sampler.update_model()
-            self.model.ignored = wanted
-            self.restart()
+    @property
+    def per_move(self) -> dict[str, Field]:
+        """What the moves have learned and counted, apart from their `State`, as views with a row for each move."""
+        return {"step": self.sampler.steps, "counts": self.sampler.counts, "counted": self.tuner.counted}
 
-    def restart(self) -> None:
-        """Go on from the model's present values, with the same tuning, counts and generation."""
-        old = self.sampler
+    def swap_tuning(self, other: "Chain") -> None:
+        ours, theirs = [*self.per_move.values(), *self._states], [*other.per_move.values(), *other._states]
+        for one, another in zip(ours, theirs, strict=True):
+            one[...], another[...] = another, one.copy()
+
+    def saved(self) -> Saved:
+        """All that the chain needs to go on exactly as it would have, by the names of its nodes and moves."""
+        sampler, per_move = self.sampler, self.per_move
+        values = {name: self._fields(node) for name, node in self._unobserved().items()}
+        moves = {
+            name: {label: column[at].tolist() for label, column in per_move.items()}
+            | {"states": [state.array.copy() for state in sampler.proposals[at].states]}
+            for at, name in enumerate(self._move_names())
+        }
+        return {
+            "values": {name: fields for name, fields in values.items() if fields},
+            "moves": moves,
+            "generation": sampler.generation,
+            "proposal": sampler.proposal,
+            "age": [self.age, self._adapts_at],
+            "under_prior": self.is_under_prior,
+            "rng": self.rng.bit_generator.state,
+        }
+
+    def _restore(self, saved: Saved) -> None:
+        for name, node in self._unobserved().items():
+            if name in saved["values"]:
+                node.put(rebuilt(node.value, _shaped_like(fields_of(node.value) or [], saved["values"][name], name)))
+                node.invalidate()
+        self.rng.bit_generator.state = saved.get("rng", self.rng.bit_generator.state)
+        self.age, self._adapts_at = saved["age"]
+        self.is_under_prior = saved["under_prior"]
+        self.model.ignored = {self.model.find(node) for node in self.recipe.model.ignored}
+        self.model.ignored |= {node for node in self.model.stochastic if node.clamped and self.is_under_prior}
+        self._start()
+        self.sampler.generation, self.sampler.proposal = saved["generation"], saved["proposal"]
+        per_move = self.per_move
+        for at, name in enumerate(self._move_names()):
+            kept, states = saved["moves"].get(name, {}), [state.array for state in self.sampler.proposals[at].states]
+            if kept and list(map(np.size, kept["states"])) == list(map(np.size, states)):
+                for label in per_move.keys() & kept.keys():
+                    per_move[label][at] = kept[label]
+                for state, array in zip(states, _shaped_like(states, kept["states"], name), strict=True):
+                    state[...] = array
+
+    def _unobserved(self) -> dict[str, AnyNode]:
+        nodes = stochastic_by_name(self.model)
+        hidden = {f"hidden state of {name}": node.latent for name, node in nodes.items() if node.latent}
+        return hidden | {name: node for name, node in nodes.items() if not node.clamped}
+
+    def _fields(self, node: AnyNode) -> list[Field]:
+        slot = self.sampler.lowering.slots.get(node)
+        return [field.copy() for field in (slot.fields() if slot else fields_of(node.value) or [])]
+
+    def _move_names(self) -> list[str]:
+        return distinct(f"{proposal.name}({proposal.subject})" for proposal in self.sampler.proposals)
+
+    def _start(self) -> None:
         if not self._lower():
             self._find_start()
-            self._lower()
-        new = self.sampler
-        new.steps[:], new.counts[:], new.generation = old.steps, old.counts, old.generation
-        new.tables.heats[:] = old.tables.heats
-        for proposal, former in zip(new.proposals, old.proposals, strict=True):
-            for state, kept in zip(proposal.states, former.states, strict=True):
-                state.array[...] = kept.array
-        counted, self.tuner = self.tuner.counted, Tuner(new.proposals)
-        self.tuner.counted = counted
+            if not self._lower():
+                raise RevError("The chain cannot start: the density of its first values is not finite.")
+        self.tuner = Tuner(self.sampler.proposals)
+        self._adapts = bool(self.tuner.is_adaptive.any())
+        self._states = [state.array for proposal in self.sampler.proposals for state in proposal.states]
 
     def _lower(self) -> bool:
+        vars(self).pop("sampler", None)  # two at once may not fit in memory
         proposals = [move.proposal(self.model) for move in self.recipe.moves]
         self.sampler = Sampler(self.model, proposals, self.watch(self.model), self.rng, self.recipe.schedule)
-        self.sampler.heat(self.recipe.prior_heat, self.recipe.likelihood_heat)
+        self.sampler.heat(*self._heats)
         return self.sampler.start()
 
     def _redraw(self) -> None:
@@ -117,6 +186,16 @@ class Chain:
                 self._redraw()
         assert impossible
         raise RevError(_why_impossible(impossible, tries))
+
+
+def next_multiple(after: int, period: int) -> int:
+    return (after // period + 1) * period
+
+
+def _shaped_like(models: list[Field], arrays: list[Any], name: str) -> list[Field]:
+    if list(map(np.size, models)) != list(map(np.size, arrays)):
+        raise RevError(f"In the checkpoint, '{name}' has another size.")
+    return [np.array(array, like.dtype).reshape(like.shape) for like, array in zip(models, arrays, strict=True)]
 
 
 def _why_impossible(node: AnyNode, tries: int) -> str:

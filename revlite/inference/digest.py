@@ -1,10 +1,14 @@
 """An evenly thinned sample of a run, of bounded size, for the table at its end and for plots."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from revlite.engine.sampler import Samples, flattened
 from revlite.graph.model import Model
-from revlite.inference.monitors import column_names, variables_of
+from revlite.graph.node import AnyNode
+from revlite.inference.checkpoints import Saved
+from revlite.inference.monitors import variables_of
 from revlite.jit import Matrix
 from revlite.maths.diagnostics import effective_size, hpd_interval, r_hat
 
@@ -14,18 +18,14 @@ FEWEST_ROWS, ENOUGH_ESS = 10, 200
 
 
 class Digest:
-    def __init__(self, model: Model) -> None:
-        variables = sorted((node for node in variables_of(model) if node.random), key=lambda node: "[" in node.name)
-        widths = np.cumsum([flattened(node.value).size for node in variables[:MOST_COLUMNS]])
-        self.nodes = variables[: np.searchsorted(widths, MOST_COLUMNS, side="right")]
-        self.names = column_names(self.nodes)
-        self.period = 1
+    def __init__(self, names: Sequence[str] = (), most_rows: int = MOST_ROWS, period: int = 1) -> None:
+        self.names, self.most_rows, self.period = list(names), most_rows, period
         self._parts: list[Matrix] = []
 
-    def add(self, samples: Samples) -> None:
+    def add(self, samples: Samples, columns_of: Callable[[Samples], list[Matrix]]) -> None:
         if len(samples := samples.every(self.period)):
-            self._parts.append(np.column_stack([samples.generations, *map(samples.numbers, self.nodes)]))
-        while sum(map(len, self._parts)) > MOST_ROWS:
+            self._parts.append(np.column_stack([samples.generations, *columns_of(samples)]))
+        while sum(map(len, self._parts)) > self.most_rows:
             self.period *= 2
             rows = np.concatenate(self._parts)
             self._parts = [rows[rows[:, 0] % self.period == 0]]
@@ -37,14 +37,36 @@ class Digest:
         """The generation, then a column for each name."""
         return np.concatenate(self._parts) if self._parts else np.zeros((0, 1 + len(self.names)))
 
+    def saved(self) -> Saved:
+        return {"names": self.names, "most_rows": self.most_rows, "period": self.period, "rows": self.rows}
+
+    @classmethod
+    def restored(cls, saved: Saved) -> "Digest":
+        digest = cls(saved["names"], saved["most_rows"], saved["period"])
+        digest._parts = [np.asarray(saved["rows"], float)] if len(saved["rows"]) else []
+        return digest
+
+
+def digested(model: Model) -> list[AnyNode]:
+    """The variables that a digest follows: as many as fit, with the elements of vectors last."""
+    variables = sorted((node for node in variables_of(model) if node.random), key=lambda node: "[" in node.name)
+    widths = np.cumsum([flattened(node.value).size for node in variables[:MOST_COLUMNS]])
+    return variables[: np.searchsorted(widths, MOST_COLUMNS, side="right")]
+
+
+def settled(digests: Sequence[Digest]) -> np.ndarray:
+    """By run, sample and name: as many samples of each run, without its start. Empty if there are too few."""
+    period = max(digest.period for digest in digests)
+    runs = [rows[rows[:, 0] % period == 0, 1:] for rows in (digest.rows for digest in digests)]
+    count = min(map(len, runs))
+    return np.array([rows[int(count * LEFT_OUT) : count] for rows in runs] if count >= FEWEST_ROWS else [])
+
 
 def closing_table(digests: list[Digest]) -> str:
     """Each parameter's mean, 95% interval and effective sample size; for several runs, R-hat too."""
-    count = min(len(digest.rows) for digest in digests)
-    names = digests[0].names
-    if count < FEWEST_ROWS or not names:
+    names, runs = digests[0].names, settled(digests)[..., :MOST_SHOWN]
+    if not runs.size:
         return ""
-    runs = np.array([digest.rows[int(count * LEFT_OUT) : count, 1 : 1 + MOST_SHOWN] for digest in digests])
     width = max(9, *map(len, names[:MOST_SHOWN]))
     lines = [f"{'Parameter':{width}} {'Mean':>11}  {'95% interval':^24} {'ESS':>7}{'   R-hat' * (len(runs) > 1)}"]
     poor = []

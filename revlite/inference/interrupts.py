@@ -1,22 +1,26 @@
-"""Ctrl-C, put off until the logs and the chains are whole."""
+"""Ctrl-C and SIGTERM, put off until the logs and the chains are whole."""
 
 import contextlib
 import signal
 import threading
 from collections.abc import Iterator
 
+TERMINATED = 128 + signal.SIGTERM
+
 
 @contextlib.contextmanager
-def deferred_interrupt() -> Iterator[threading.Event]:
-    """Yields an event that Ctrl-C sets. KeyboardInterrupt is raised when the block ends."""
-    asked = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield asked
-        return
-    before = signal.signal(signal.SIGINT, lambda *_: asked.set())
+def deferred_signals() -> Iterator[list[int]]:
+    """Yields the signals that have come. When the block ends, they raise KeyboardInterrupt or SystemExit."""
+    come: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [signal.SIGINT, signal.SIGTERM] * is_main
+    before = [signal.signal(number, lambda number, _: come.append(number)) for number in numbers]
     try:
-        yield asked
+        yield come
     finally:
-        signal.signal(signal.SIGINT, before)
-    if asked.is_set():
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)
+    if signal.SIGTERM in come:
+        raise SystemExit(TERMINATED)
+    if come:
         raise KeyboardInterrupt

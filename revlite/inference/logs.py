@@ -1,77 +1,166 @@
-"""The files that runs write. Nothing that an earlier process wrote is ever destroyed."""
+"""The logs of a job. They grow by whole lines, and can be cut back to where a checkpoint left them."""
 
+import contextlib
 import itertools
 import os
-from dataclasses import dataclass, field
+import shutil
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
-from revlite.errors import RevError
-from revlite.sink import Sink
+from revlite.inference.checkpoints import Saved
+from revlite.inference.output import Output, backups_of, open_alone, writing
 
-BACKUP_FOLDER = ".revlite-backups"
+TAIL_BYTES = 4096
 
 
 @dataclass
-class Output:
-    """Where an analysis writes, and how."""
+class Piece:
+    """A monitor's text from one turn. Without a filename it is for the screen."""
 
-    sink: Sink
-    folder: Path
-    digits: int = 7
-    with_indices: bool = True
-    keeps_backups: bool = True
-    written: set[Path] = field(default_factory=set)  # by this workspace
-
-    def path(self, filename: str, tag: str = "") -> Path:
-        """With a tag, a.log becomes a_run_1.log."""
-        path = Path(os.path.abspath(self.folder / Path(filename).expanduser()))
-        return path.with_name(f"{path.stem}{tag}{path.suffix}")
-
-    def create(self, path: Path, append: bool = False) -> None:
-        """Make an empty file and its folders. An old file moves to a numbered backup."""
-        if path.is_dir():
-            raise RevError(f"'{path}' is a folder, so it cannot be written as a file.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if self.keeps_backups and not append and path not in self.written and path.is_file() and path.stat().st_size:
-            (folder := path.parent / BACKUP_FOLDER).mkdir(exist_ok=True)
-            names = (folder / f"{path.name}.{number}" for number in itertools.count(1))
-            backup = path.rename(next(name for name in names if not name.exists()))
-            self.sink.note(f"Moved the earlier {path.name} to {os.path.relpath(backup, self.folder)}.")
-        path.open("ab" if append else "wb").close()
-        if not append:
-            self.written.add(path)
+    filename: str
+    header: str
+    footer: str
+    append: bool
+    text: str = ""
 
 
-class LogFile:
-    """Grows by whole lines, and is open only while it is written."""
+class Mark(NamedTuple):
+    """The size of a log without its footer, and checksums of its header and of its last bytes."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._footer = 0  # bytes at the end that the next text replaces
+    size: int
+    header: int
+    tail: int
 
-    def write(self, text: str, footer: str = "") -> None:
-        with self.path.open("ab") as file:
-            if self._footer:
-                file.truncate(file.tell() - self._footer)
-            file.write((text + footer).encode())
-        self._footer = len(footer.encode())
+    def fits(self, path: Path) -> bool:
+        return path.is_file() and path.stat().st_size >= self.size and _tail(path, self.size) == self.tail
 
 
-def combine(parts: list[Path], target: Path, separator: str, mixed: bool) -> None:
-    """Join the tables of several runs, run after run or row by row, with the rows numbered afresh."""
-    files = [part.open(encoding="utf-8", newline="") for part in parts]
-    try:
-        headers = [next(line for line in file if not line.startswith("#")) for file in files]
-        runs = [zip(itertools.repeat(run), file) for run, file in enumerate(files)]
-        rows = (
-            itertools.chain(*runs)
-            if not mixed
-            else filter(None, itertools.chain.from_iterable(itertools.zip_longest(*runs)))
+class Logs:
+    """`before_append` is told of a file to which a new log is about to be added."""
+
+    def __init__(self, output: Output, before_append: Callable[[Path], None]) -> None:
+        self.output, self.before_append = output, before_append
+        self.marks: dict[str, Mark] = {}  # by filename
+        self._ahead: set[str] = set()  # those that may go on beyond their marks
+        self._open: dict[str, BinaryIO] = {}
+        self._shown: set[str] = set()  # the headers on the screen
+
+    def saved(self) -> Saved:
+        return {filename: mark._asdict() for filename, mark in self.marks.items()}
+
+    @staticmethod
+    def marks_in(saved: Saved) -> dict[str, Mark]:
+        return {filename: Mark(**mark) for filename, mark in saved.items()}
+
+    def restore(self, saved: Saved) -> None:
+        self.marks = self.marks_in(saved)
+        self._ahead = set(self.marks)
+        self.output.written.update(
+            path for name, mark in self.marks.items() if mark.fits(path := self.output.path(name))
         )
-        with target.open("w", encoding="utf-8", newline="") as out:
-            out.write(headers[0].replace(separator, f"{separator}Replicate_ID{separator}", 1))
-            for number, (run, line) in enumerate(row for row in rows if row[1][:1].isdigit()):
-                out.write(f"{number}{separator}{run}{separator}{line.partition(separator)[2]}")
-    finally:
-        for file in files:
-            file.close()
+
+    def deliver(self, outbox: list[Piece]) -> None:
+        """Empty the outbox; what cannot be written stays there. A file stays open while every turn has a piece for it."""
+        if outbox:
+            self._close(self._open.keys() - {piece.filename for piece in outbox})
+        while outbox:
+            if outbox[0].filename:
+                self._write(outbox[0])
+            else:
+                self._show(outbox[0])
+            del outbox[0]
+
+    def sync(self) -> None:
+        for file in self._open.values():
+            with contextlib.suppress(OSError):  # such as /dev/null
+                os.fsync(file.fileno())
+
+    def close(self) -> None:
+        self._close(list(self._open))
+        self._shown.clear()
+
+    def _close(self, filenames: Iterable[str]) -> None:
+        for filename in filenames:
+            self._open.pop(filename).close()
+
+    def _show(self, piece: Piece) -> None:
+        if text := piece.header * (piece.header not in self._shown) + piece.text:
+            self.output.sink.out(text.removesuffix("\n"))
+        self._shown.add(piece.header)
+
+    def _write(self, piece: Piece) -> None:
+        name, path = piece.filename, self.output.path(piece.filename)
+        with writing(path):
+            if name not in self._open:
+                self._take(piece, path)
+            header, text, footer = (each.encode() for each in (piece.header, piece.text, piece.footer))
+            file, mark, is_file = self._open[name], self.marks.get(name), path.is_file()
+            text, start = (text, mark.size) if mark else (header + text, path.stat().st_size)
+            if is_file:
+                file.truncate(start)
+            try:
+                append_whole(file, text + footer)
+            except OSError:
+                if is_file:
+                    file.truncate(start)
+                raise
+            size = start + len(text)
+            self.marks[name] = Mark(size, zlib.crc32(header), _tail(path, size) if is_file else 0)
+
+    def _take(self, piece: Piece, path: Path) -> None:
+        """Open the file. It keeps its mark if the log there goes on."""
+        name, mark = piece.filename, self.marks.get(piece.filename)
+        if mark and mark.header == zlib.crc32(piece.header.encode()) and reclaim(self.output, path, mark):
+            self._open[name] = open_alone(path)
+            if name not in self._ahead and (size := path.stat().st_size) > mark.size + len(piece.footer.encode()):
+                self.marks[name] = mark._replace(size=size)  # another analysis has appended to it
+        else:
+            if self.marks.pop(name, None) and path.is_file():
+                self.output.sink.note(f"{name} is not the log that this run was writing, so a new one begins.")
+                self.output.written.discard(path)
+            self._open[name] = open_alone(path) if piece.append else self.output.create(path)
+            if piece.append:
+                self.before_append(path)
+        self._ahead.discard(name)
+
+
+def reclaim(output: Output, path: Path, mark: Mark) -> bool:
+    """Whether the file holds the marked log. One that has been moved to a backup is brought back."""
+    if mark.fits(path):
+        return True
+    backup = next(filter(mark.fits, backups_of(path)), None)
+    if backup:
+        with writing(path), output.create(path):
+            shutil.copyfile(backup, path)
+    return bool(backup)
+
+
+def append_whole(file: BinaryIO, content: bytes) -> None:
+    rest = memoryview(content)
+    while rest:
+        rest = rest[file.write(rest) :]
+
+
+def _tail(path: Path, size: int) -> int:
+    with path.open("rb") as file:
+        return zlib.crc32(file.read(size - file.seek(max(0, size - TAIL_BYTES))))
+
+
+def write_lines(output: Output, target: Path, lines: Iterable[str]) -> None:
+    with writing(target), output.create(target), target.open("a", encoding="utf-8", newline="") as file:
+        file.writelines(lines)
+
+
+def combined(parts: list[Path], separator: str, mixed: bool) -> Iterator[str]:
+    """The tables of several runs as one, run after run or row by row, with the rows numbered afresh."""
+    with contextlib.ExitStack() as stack:
+        files = [stack.enter_context(part.open(encoding="utf-8", newline="")) for part in parts]
+        headers = [next(line for line in file if not line.startswith("#")) for file in files]
+        yield headers[0].replace(separator, f"{separator}Replicate_ID{separator}", 1)
+        runs = [zip(itertools.repeat(run), file) for run, file in enumerate(files)]
+        rows = itertools.chain.from_iterable(itertools.zip_longest(*runs) if mixed else runs)
+        for number, (run, line) in enumerate(row for row in rows if row and row[1][:1].isdigit()):
+            yield f"{number}{separator}{run}{separator}{line.partition(separator)[2]}"

@@ -1,115 +1,110 @@
-"""An MCMC analysis: independent replicates of one chain, each with its own logs."""
+"""An MCMC analysis: independent runs that keep abreast, so that they can be compared as they go."""
 
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from revlite.graph.types import Type
-from revlite.inference import logs
-from revlite.inference.chain import Recipe
+from revlite.inference.agreement import agreement
+from revlite.inference.analysis import FOR_EVER, Rounds, Saving, Site, Stage
+from revlite.inference.chain import next_multiple
 from revlite.inference.digest import closing_table
-from revlite.inference.interrupts import deferred_interrupt
-from revlite.inference.monitors import Monitor
-from revlite.inference.replicate import Replicate
-from revlite.jit import Rng
-from revlite.sink import Sink
+from revlite.inference.job import Job, Leg, Place, Setup
+from revlite.inference.replicates import REPLICATED, DataSet, Replicated
+from revlite.inference.stopping import Rule, Stopping
 
-TURN_SECONDS = 0.2
+FIRST_STRIDE = 256
+FIRST_REPORT_SECONDS, MOST_BETWEEN_REPORTS = 5, 600
 
 
-class Mcmc:
-    def __init__(
-        self,
-        recipe: Recipe,
-        monitors: Sequence[Monitor],
-        output: logs.Output,
-        rngs: Sequence[Rng],
-        combine: str = "none",
-        threads: int = 1,
-        preface: str = "",
-    ) -> None:
-        """There is a replicate for each generator. `preface` opens the first burn-in or run."""
-        self.recipe, self.output, self.combine, self.threads, self.preface = recipe, output, combine, threads, preface
-        self.replicates = [
-            Replicate(recipe, monitors, output, rng, f"_run_{at + 1}" * (len(rngs) > 1), is_first=at == 0)
-            for at, rng in enumerate(rngs)
-        ]
+class Mcmc(Replicated):
+    kind = "mcmc"
+
+    def __init__(self, setup: Setup, site: Site, seed: int, runs: int = 1, combine: str = "none") -> None:
+        super().__init__(setup, site, seed, runs, combine, [DataSet(Place())])
+        self.replicates = self.jobs
 
     def __str__(self) -> str:
         return f"MCMC with {len(self.recipe.moves)} moves, at generation {self.generation}"
 
     @property
     def generation(self) -> int:
-        return min(replicate.chain.sampler.generation for replicate in self.replicates)
+        return max(0, min(job.generation for job in self.jobs))
 
-    def burn_in(self, generations: int, tuning_interval: int, under_prior: bool = False, verbose: bool = True) -> None:
-        """Log nothing, and leave the count of generations as it was."""
-        self._open(under_prior, verbose)
-        samplers = [replicate.chain.sampler for replicate in self.replicates]
-        before = [sampler.generation for sampler in samplers]
-        try:
-            for sampler in samplers:
-                sampler.generation = 0
-            self._advance("Burn-in" * verbose, generations, tuning_interval, is_logged=False)
-        finally:
-            for sampler, generation in zip(samplers, before, strict=True):
-                sampler.generation = generation
+    def run(
+        self,
+        generations: int | None,
+        tuning_interval: int = 0,
+        under_prior: bool = False,
+        verbose: bool = True,
+        rules: Sequence[Rule] = (),
+        saving: Saving = Saving(),  # noqa: B008
+    ) -> None:
+        """With no number of generations, only the rules end it."""
+        stopping = Stopping(rules, self.output, [job.place for job in self.jobs], self.tables)
 
-    def run(self, generations: int, tuning_interval: int = 0, under_prior: bool = False, verbose: bool = True) -> None:
-        self._open(under_prior, verbose)
-        for replicate in self.replicates:
-            replicate.begin()
-        self._advance("Sampling" * verbose, self.generation + generations, tuning_interval, is_logged=True)
-        if self.combine != "none" and len(self.replicates) > 1:
-            self._combine_logs()
-        if verbose and (table := closing_table([replicate.digest for replicate in self.replicates])):
-            self.output.sink.out(f"\n{table}")
+        def legs(_: Job) -> list[Leg]:
+            last = min(FOR_EVER if generations is None else self.first + generations, stopping.last, FOR_EVER)
+            return [Leg(self.first, max(last, self.first), tuning_interval, True, under_prior)]
 
-    def _open(self, under_prior: bool, verbose: bool) -> None:
-        for replicate in self.replicates:
-            replicate.chain.ignore_data(under_prior)
-        if self.preface:
-            self.output.sink.note(self.preface if verbose else self.preface.partition("\n")[0])
-            self.preface = ""
+        def rounds() -> Rounds:
+            return self._abreast(stopping, saving, verbose)
 
-    def _advance(self, label: str, last: int, tuning_interval: int, is_logged: bool) -> None:
-        """In turns of a fraction of a second, between which Ctrl-C is answered. No label means no progress bar."""
-        first, workers = self.generation, min(self.threads, len(self.replicates))
-        seconds = TURN_SECONDS * workers / len(self.replicates)
+        name = f"run({'' if generations is None else generations})"
+        if self.perform(Stage(name, "Sampling" * verbose, legs, saving, rounds, end=self.combine_logs)) and verbose:
+            table = closing_table([job.digest for job in self.jobs])
+            if text := "\n".join(filter(None, [table, agreement(self.jobs, with_numbers=False)])):
+                self.output.sink.out(f"\n{text}")
 
-        def turn(replicate: Replicate) -> None:
-            replicate.advance(last, tuning_interval, time.monotonic() + seconds, is_logged)
+    def initialize(self, filename: str) -> None:
+        """The next run adds generations to those of the checkpoint."""
+        self._resume()
+        stages, passed = self._stages, self._passed
+        super().initialize(filename)
+        self._stages, self._passed = stages, passed
 
-        sink = self.output.sink if label else Sink()
-        with (
-            deferred_interrupt() as interrupt,
-            sink.progress(label, last - first) as show,
-            ThreadPoolExecutor(workers) as pool,
-        ):
-            while self.generation < last and not interrupt.is_set():
-                list((pool.map if workers > 1 else map)(turn, self.replicates))
-                show(self.generation - first)
+    def _checkpoint_parts(self) -> list[tuple[Place, Sequence[Job]]]:
+        return [(job.place, [job]) for job in self.jobs]
 
-    def _combine_logs(self) -> None:
-        for writer in self.replicates[0].writers:
-            if writer.filename and writer.separator:
-                parts = [self.output.path(writer.filename, replicate.tag) for replicate in self.replicates]
-                self.output.create(target := self.output.path(writer.filename))
-                logs.combine(parts, target, writer.separator, mixed=self.combine == "mixed")
+    def _leave_unfinished(self) -> None:
+        self._passed = len(self._stages)
 
-    def operator_summary(self, since_tuning: bool = False) -> str:
-        chain = self.replicates[0].chain
-        counts = chain.sampler.counts - chain.tuner.counted * since_tuning
-        rows = [("Move", "Variable", "Weight", "Tried", "Accepted", "Rate", "Step")]
-        for proposal, (tried, accepted), size in zip(chain.sampler.proposals, counts, chain.sampler.steps, strict=True):
-            step = f"{proposal.step.label} = {size:.6g}" if proposal.step else ""
-            rate = f"{accepted / tried:.4f}" if tried else "-"
-            rows.append(
-                (proposal.name, proposal.subject, f"{proposal.weight:g}", str(tried), str(accepted), rate, step)
-            )
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        cells = (zip(row, "<<>>>><", widths, strict=True) for row in rows)
-        return "\n".join("  ".join(f"{text:{side}{width}}" for text, side, width in row).rstrip() for row in cells)
+    def _abreast(self, stopping: Stopping, saving: Saving, verbose: bool) -> Rounds:
+        """Rounds that end at one generation for all runs, with checks and checkpoints between them."""
+        last = end = self.jobs[0].legs[0].last
+        stride, saves_at, reports_at = FIRST_STRIDE, 0, time.monotonic() + FIRST_REPORT_SECONDS
+        while jobs := [job for job in self.jobs if not job.is_done]:
+            behind = max(self.first, min(job.position for job in jobs))
+            ahead = max(behind, *(job.generation for job in self.jobs))
+            if self.seconds >= stopping.seconds:
+                end = min(end, ahead)
+            if all(job.position == ahead for job in jobs) and self._ends_at(ahead, end, stopping):
+                break
+            if saving.interval and saves_at <= behind:  # passes over those that are under a second or so apart
+                saves_at = min(next_multiple(ahead + stride, saving.interval), last - last % saving.interval)
+            check = stopping.next_check(behind)
+            until = min(end, behind + stride, check, saves_at if saves_at > behind else end)
+            yield jobs, until
+            reached = min(last if job.is_done else job.position for job in jobs)
+            stride = 2 * (reached - behind) + 1 if reached < until else stride * (4 if until == behind + stride else 1)
+            if behind < saves_at == reached:
+                self.save(saving.filename)
+            if verbose and time.monotonic() >= reports_at:
+                if report := agreement(self.jobs):
+                    self.output.sink.note(f"Generation {reached:,}. {report}")
+                reports_at = time.monotonic() + min(max(self.seconds / 2, FIRST_REPORT_SECONDS), MOST_BETWEEN_REPORTS)
+        if saving.filename and (not saving.interval or self.generation < last):
+            self.save(saving.filename)
+
+    def _ends_at(self, generation: int, end: int, stopping: Stopping) -> bool:
+        if generation >= end:
+            reason = "the time is up"
+        elif generation > self.first and stopping.has_converged(generation):
+            reason = "the convergence rules hold"
+        else:
+            return False
+        self.output.sink.note(f"Stopped at generation {generation:,}: {reason}.")
+        return True
 
 
-MCMC = Type("MCMC", holds=Mcmc)
+MCMC = Type("MCMC", REPLICATED, holds=Mcmc)
+MCMCMC = Type("MCMCMC", MCMC, admits=lambda analysis: len(analysis.setup.tempering.heats) > 1)

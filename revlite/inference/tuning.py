@@ -6,6 +6,7 @@ import numpy as np
 
 from revlite.engine.proposal import Proposal, Step, Tally
 from revlite.engine.sampler import Sampler
+from revlite.jit import Vector
 
 FEWEST_TRIES = 3
 FEWEST_TO_ADAPT = 12
@@ -14,6 +15,11 @@ FEWEST_TO_ADAPT = 12
 def next_adaptation(generations: int) -> int:
     """Automatic moves adapt ever more rarely, which keeps the chain valid (Chimisov, Latuszynski and Roberts 2018)."""
     return generations + 1 + generations // 8
+
+
+def step_factor(rate: Vector, target: Vector | float) -> Vector:
+    """What to multiply steps by, from 1/2 if none was accepted to 2 if all were."""
+    return np.where(rate > target, 1 + (rate - target) / (1 - target), 1 / (2 - np.minimum(rate / target, 1)))
 
 
 class Tuner:
@@ -36,7 +42,7 @@ class Tuner:
         for at, tally in self.tallies:
             if due[at]:
                 rate[at], tally[:] = tally[1] / max(tally[0], 1), 0
-        factor = np.where(rate > target, 1 + (rate - target) / (1 - target), 1 / (2 - np.minimum(rate / target, 1)))
+        factor = step_factor(rate, target)
         if adapting:
             factor **= np.where((rate < 0.05) | (rate > 0.95), 3, 1)
         steps = sampler.steps * factor**self.signs

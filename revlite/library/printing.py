@@ -6,6 +6,7 @@ from revlite.graph.annotations import Bool, String
 from revlite.language.declare import procedure
 from revlite.language.values import printed
 from revlite.language.workspace import Workspace
+from revlite.library.analyses.sites import Runs
 
 
 @procedure("print", "write", example='print("mean", 2.5); write(1, 2, "\\n", filename="output/numbers.txt")')
@@ -19,5 +20,7 @@ def write(
         return
     path = workspace.destination(filename)
     path.parent.mkdir(parents=True, exist_ok=True)
+    if append and (journal := workspace.service(Runs).journal):
+        journal.before_append("script", path)
     with path.open("a" if append else "w", encoding="utf-8", newline="") as file:
         file.write(text)

@@ -20,7 +20,7 @@ def main(arguments: Sequence[str]) -> int:
     """Run the command, and return its exit status."""
     flags = _parser().parse_args(arguments)
     sink = (TerminalSink if sys.stderr.isatty() else StreamSink)(sys.stdout, sys.stderr)
-    script = flags.words.pop(0) if flags.words and not flags.expr else None
+    script = flags.script = flags.words.pop(0) if flags.words and not flags.expr else None
     session = Session(
         sink,
         seed=flags.seed,
@@ -53,6 +53,20 @@ def _run(session: Session, sources: list[Source], flags: argparse.Namespace) -> 
         if not sources:
             raise RevError("--check needs a script.")
         return check(session, sources)
+    if flags.resume and not sources:
+        raise RevError("--resume needs the script that was stopped.")
+    if not sources and not flags.cluster:
+        return _interpret(session, sources, flags)
+
+    from revlite.shell.long_runs import equipped
+
+    command = [flags.script or "", *flags.expr, *flags.words] if sources else []
+    with equipped(session, command, flags.resume, flags.cluster) as outcome:
+        outcome.has_ended = _interpret(session, sources, flags)
+    return outcome.has_ended
+
+
+def _interpret(session: Session, sources: list[Source], flags: argparse.Namespace) -> bool:
     if session.options:
         session.load()  # refuses a bad option before a prompt opens
     if sources and not flags.interactive:
@@ -102,6 +116,8 @@ def _parser() -> argparse.ArgumentParser:
     flag("-p", "--echo", action="store_true", help="show each statement as it runs")
     flag("-q", "--quiet", action="store_true", help="show no banner")
     flag("--threads", metavar="N", help="use at most N cores (default: all)")
+    flag("--resume", action="store_true", help="go on with a script from where it was stopped")
+    flag("--cluster", metavar="ADDRESS", help="run analyses on the workers of this dask.distributed scheduler")
     flag("--check", action="store_true", help="report the script's faults and needs, without sampling or writing")
     flag("--install-kernel", action="store_true", help="register the Jupyter kernel for this user")
     flag("--kernel", help=argparse.SUPPRESS)  # how Jupyter starts it

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from revlite.errors import RevError
+from revlite.inference.job import NOT_BEGUN, Job
 from revlite.inference.mcmc import Mcmc
 from revlite.inference.monitors import DENSITIES, column_names
-from revlite.inference.replicate import Replicate
 from revlite.jit import Matrix
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.formats.alignments import nexus_text, read_nexus_alignments
@@ -30,7 +30,7 @@ def to_pandas(run: Mcmc, burnin: float = 0.0) -> Any:
         raise ValueError(f"burnin is a share of the samples, from 0 to below 1, not {burnin}.")
     tables = {}
     for number, replicate in enumerate(run.replicates, start=1):
-        names, rows = _samples(replicate)
+        names, rows = _samples(run, replicate)
         rows = rows[int(burnin * len(rows)) :]
         tables[number] = pandas.DataFrame(rows[:, 1:], index=rows[:, 0].astype(np.int64), columns=names)
     return pandas.concat(tables, names=["run", "generation"])
@@ -62,9 +62,9 @@ def to_arviz(run: Mcmc, burnin: float = 0.0) -> Any:
     return xarray.DataTree.from_dict({name: xarray.Dataset(group) for name, group in groups.items() if group})
 
 
-def _samples(replicate: Replicate) -> tuple[list[str], Matrix]:
+def _samples(run: Mcmc, replicate: Job) -> tuple[list[str], Matrix]:
     """The names of the numeric columns, and rows that start with the generation."""
-    if not replicate.has_begun:
+    if replicate.generation == NOT_BEGUN:
         raise RevError("This analysis has no samples yet. Call its run() first.")
     logs = [
         (len(column_names(writer.nodes)), at)
@@ -73,8 +73,8 @@ def _samples(replicate: Replicate) -> tuple[list[str], Matrix]:
     ]
     if not logs:
         return replicate.digest.names, replicate.digest.rows
-    _, at = max(logs)
-    log = read_log(replicate.files[at].path, replicate.writers[at].separator or "")
+    writer = replicate.writers[max(logs)[1]]
+    log = read_log(run.output.path(replicate.place.of(writer.filename)), writer.separator or "")
     numeric = [column for column in range(len(log.names)) if column not in log.text_columns]
     start = max(np.flatnonzero(log.values[:, 0] == 0), default=0)  # what comes before was appended to
     return [log.names[column] for column in numeric[1:]], log.values[start:, numeric]

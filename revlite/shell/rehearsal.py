@@ -14,6 +14,7 @@ import psutil
 
 from revlite.errors import RevError, Source
 from revlite.files import read_script
+from revlite.inference.job import Place
 from revlite.inference.mcmc import Mcmc
 from revlite.language.declare import Builtin
 from revlite.language.workspace import Workspace
@@ -96,9 +97,8 @@ class Rehearsal(Workspace):
         self.report.out(f"{method}: {'' if generations else 'every '}{count:,} generations take {needs}.")
 
     def _promise(self, analysis: Mcmc) -> None:
-        tags = [replicate.tag for replicate in analysis.replicates] + [""] * (analysis.combine != "none")
-        files = [writer.filename for writer in analysis.replicates[0].writers if writer.filename]
-        self._promised.update(analysis.output.path(file, tag) for file in files for tag in tags)
+        places = [job.place for job in analysis.jobs] + [Place()] * (analysis.combine != "none")
+        self._promised.update(analysis.output.path(place.of(file)) for file in analysis.filenames for place in places)
 
 
 def _with_body(builtin: Builtin, body: Callable[[str, dict[str, Any]], None]) -> Builtin:

@@ -16,8 +16,8 @@ from revlite.graph.node import AnyNode
 from revlite.inference.monitors import has_named_elements
 from revlite.language.declare import action
 from revlite.language.workspace import Workspace
+from revlite.library.analyses.examples import COIN
 from revlite.library.general.tables import File
-from revlite.library.mcmc import COIN
 from revlite.library.plots.easel import picture
 from revlite.library.workspace import named_relatives
 

@@ -16,8 +16,8 @@ from revlite.inference.mcmc import Mcmc
 from revlite.inference.monitors import DENSITIES
 from revlite.inference.trace import Trace
 from revlite.language.workspace import Workspace
+from revlite.library.analyses.examples import CHAIN
 from revlite.library.general import traces as logs
-from revlite.library.mcmc import CHAIN
 from revlite.library.plots.basic import checked
 from revlite.library.plots.distributions import drawable
 from revlite.library.plots.easel import FRAME, LINE, picture

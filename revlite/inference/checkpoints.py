@@ -1,0 +1,79 @@
+"""Checkpoint files: a zip archive of one JSON document and its large arrays. They hold data only."""
+
+import contextlib
+import json
+import os
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+
+from revlite import __version__
+from revlite.errors import RevError
+from revlite.inference.output import writing
+
+Saved: TypeAlias = dict[str, Any]  # of numbers, text, lists, dicts and arrays; a small array may come back as a list
+
+FORMAT = 1
+DOCUMENT = "checkpoint.json"
+LARGEST_LIST = 1000
+
+
+@contextlib.contextmanager
+def replacing(path: Path, is_durable: bool = False) -> Iterator[IO[bytes]]:
+    """A draft that takes the file's place once it is whole. A durable one reaches the disk first."""
+    draft = path.with_name(f".{path.name}.draft")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                yield file
+                if is_durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_checkpoint(path: Path, saved: Saved, is_durable: bool = True) -> None:
+    with replacing(path, is_durable) as file, zipfile.ZipFile(file, "w") as archive:
+
+        def encoded(array: Any) -> Any:
+            if array.size <= LARGEST_LIST:
+                return array.tolist()
+            with archive.open(name := f"{len(archive.filelist)}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+            return {"$array": name}
+
+        archive.writestr(DOCUMENT, json.dumps({"format": FORMAT, "revlite": __version__, **saved}, default=encoded))
+
+
+def read_checkpoint(path: Path) -> Saved:
+    if not path.is_file():
+        raise RevError(f"There is no checkpoint '{path}'.")
+    with understood(path), zipfile.ZipFile(path) as archive:
+
+        def decoded(entries: Saved) -> Any:
+            return np.load(archive.open(entries["$array"]), allow_pickle=False) if "$array" in entries else entries
+
+        saved: Saved = json.loads(archive.read(DOCUMENT), object_hook=decoded)
+        if saved["format"] > FORMAT:
+            raise RevError(
+                f"'{path}' has checkpoint format {saved['format']}, from revlite {saved['revlite']}. "
+                f"This version reads formats up to {FORMAT}."
+            )
+    return saved
+
+
+@contextlib.contextmanager
+def understood(path: Path) -> Iterator[None]:
+    """For code that takes a checkpoint apart."""
+    try:
+        yield
+    except (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError, AttributeError, NotImplementedError):
+        raise RevError(
+            f"'{path}' is damaged, or is not a revlite checkpoint. Those of RevBayes cannot be read."
+        ) from None

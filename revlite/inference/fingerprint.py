@@ -1,0 +1,99 @@
+"""What tells one model from another, so that a checkpoint is never taken up by the wrong one.
+
+Checkpoints outlive releases, so this reads only what the script said: names, formulas and values.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.graph.model import Model
+from revlite.graph.node import AnyNode
+from revlite.phylo.alignment import Alignment
+from revlite.phylo.taxa import Clade, Taxon
+from revlite.phylo.tree import Tree
+
+Fingerprint = dict[str, list[str]]  # by stochastic node: hashes of its distribution, and of its data if it is clamped
+KEPT_BITS = 34  # of a number, whose last bits may depend on the processor
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The second x becomes 'x #2'."""
+    seen, numbered = Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        numbered.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return numbered
+
+
+def stochastic_by_name(model: Model) -> dict[str, AnyNode]:
+    nodes = model.stochastic
+    return dict(zip(distinct(node.name or "unnamed" for node in nodes), nodes, strict=True))
+
+
+def fingerprint(model: Model) -> Fingerprint:
+    named = stochastic_by_name(model)
+    hashes = {node: name for name, node in named.items()}
+    for node in model.nodes:
+        if not node.rule:
+            hashes[node] = _hashed(_essence(node.value))
+        elif not node.is_stochastic:
+            hashes[node] = _hashed(node.rule.describe([hashes.get(parent, parent.name) for parent in node.parents]))
+    return {name: [hashes[node.parents[0]], _data(node, model)] for name, node in named.items()}
+
+
+def difference(theirs: Fingerprint, ours: Fingerprint) -> str:
+    """The first way in which our model departs from theirs, as a clause; empty if there is none."""
+    for name in [*ours, *theirs]:
+        if name not in theirs:
+            return f"it has no variable '{name}'"
+        if name not in ours:
+            return f"it has a variable '{name}', which this model lacks"
+        if theirs[name][1] != ours[name][1]:
+            return f"the data of '{name}' differ"
+        if theirs[name][0] != ours[name][0]:
+            return f"the distribution of '{name}' differs, or one of its parameters"
+    return ""
+
+
+def require_same(theirs: Fingerprint, ours: Fingerprint, checkpoint: object) -> None:
+    if clause := difference(theirs, ours):
+        raise RevError(f"The checkpoint '{checkpoint}' is of another model: {clause}.")
+
+
+def _data(node: AnyNode, model: Model) -> str:
+    if node.clamped:
+        return _hashed([_essence(node.value), node in model.ignored])
+    return _hashed(node.value.names) if isinstance(node.value, Tree) else ""
+
+
+def _essence(value: Any) -> Any:
+    match value:
+        case int() | float() | np.ndarray() | np.generic():
+            fractions, exponents = np.frexp(np.asarray(value, float))
+            rounded = np.ldexp(np.round(fractions * 2.0**KEPT_BITS), exponents - KEPT_BITS) + 0.0
+            return np.shape(value), _hashed(rounded.astype("<f8").tobytes())
+        case list() | tuple():
+            return [_essence(each) for each in value]
+        case Alignment():
+            used = np.flatnonzero(np.bincount(value.cells.ravel()))
+            spellings = np.array(value.alphabet.spellings)[used]
+            ranks = np.zeros(len(value.alphabet.spellings), "<u2")
+            ranks[used[np.argsort(spellings)]] = np.arange(len(used))
+            names = [taxon.name for taxon in value.included_taxa]
+            return names, sorted(spellings.tolist()), _hashed(ranks[value.cells].tobytes())
+        case Tree():
+            return value.names, _essence([value.arrays.parent, value.arrays.length])
+        case Taxon():
+            return value.name, _essence([value.min_age, value.max_age])
+        case Clade():
+            return sorted(value.names), value.age, value.negative, _essence(value.options)
+    return str(value) if type(value).__str__ is not object.__str__ else type(value).__name__
+
+
+def _hashed(content: Any) -> str:
+    return hashlib.sha256(content if isinstance(content, bytes) else repr(content).encode()).hexdigest()[:16]

@@ -1,0 +1,85 @@
+"""Where analyses write. Nothing that an earlier process wrote is ever destroyed, and no file has two writers."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from revlite.errors import RevError
+from revlite.sink import Sink
+
+BACKUP_FOLDER = ".revlite-backups"
+
+
+class BusyError(RevError):
+    """A file has another writer."""
+
+
+class WriteError(RevError):
+    """The disk is full, or the like."""
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise WriteError(f"Cannot write '{path}': {error.strerror}.") from None
+
+
+def open_alone(path: Path) -> BinaryIO:
+    """Open for appending, with a lock that lasts until the file is closed or the process ends."""
+    import portalocker
+
+    if path.is_dir():
+        raise RevError(f"'{path}' is a folder, so it cannot be written as a file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("ab", buffering=0)
+    with contextlib.suppress(portalocker.LockException):  # some cluster file systems have no locks
+        try:
+            if path.is_file():
+                portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE | portalocker.LockFlags.NON_BLOCKING)
+        except portalocker.AlreadyLocked:
+            file.close()
+            raise BusyError(f"Another run is writing '{path}'. Wait for it, or choose another file.") from None
+    return file
+
+
+@dataclass
+class Output:
+    sink: Sink
+    folder: Path
+    keeps_backups: bool = True
+    written: set[Path] = field(default_factory=set)  # by this workspace
+
+    def path(self, filename: str) -> Path:
+        return Path(os.path.abspath(self.folder / Path(filename).expanduser()))
+
+    def create(self, path: Path) -> BinaryIO:
+        """An empty file, as from `open_alone`."""
+        with open_alone(path):
+            self.set_aside(path)
+        file = open_alone(path)
+        if path.is_file():
+            file.truncate(0)
+        return file
+
+    def set_aside(self, path: Path) -> None:
+        """Make way for a new file: one from an earlier process moves to a numbered backup."""
+        if self.keeps_backups and path not in self.written and path.is_file() and path.stat().st_size:
+            (path.parent / BACKUP_FOLDER).mkdir(exist_ok=True)
+            backup = path.rename(next(name for name in _backup_names(path) if not name.exists()))
+            self.sink.note(f"Moved the earlier {path.name} to {os.path.relpath(backup, self.folder)}.")
+        self.written.add(path)
+
+
+def backups_of(path: Path) -> list[Path]:
+    """The newest first."""
+    return list(itertools.takewhile(Path.exists, _backup_names(path)))[::-1]
+
+
+def _backup_names(path: Path) -> Iterator[Path]:
+    return (path.parent / BACKUP_FOLDER / f"{path.name}.{number}" for number in itertools.count(1))

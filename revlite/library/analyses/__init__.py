@@ -1,0 +1,1 @@
+"""Models, and the analyses that sample, compare, check and fit them."""

@@ -1,0 +1,108 @@
+"""Turns a job into bytes for a cluster's worker, and back.
+
+What every installation has, such as types and built-ins, goes by name. A node goes without its computed value, and
+after the object that refers to it, since a chain of nodes may be too long to follow recursively.
+"""
+
+import io
+import pickle
+import sys
+from typing import Any
+
+from revlite.graph.law import Law
+from revlite.graph.node import AnyNode, Node
+from revlite.graph.types import Type, named
+from revlite.language.workspace import Workspace
+from revlite.library import registry
+from revlite.sink import Sink
+
+NODE_FIELDS = ("type", "rule", "parents", "name", "span", "clamped", "pinned", "by_value", "latent", "random")
+DISTRIBUTION = "Distribution__"
+
+
+def pack(content: Any) -> bytes:
+    import cloudpickle
+
+    shared, stream = _shared_objects(), io.BytesIO()
+    nodes: dict[int, AnyNode] = {}
+    waiting: list[AnyNode | Workspace] = []
+    workspaces = set[Workspace]()
+
+    class Packer(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, item: Any) -> tuple[Any, ...] | None:
+            if id(item) in shared:
+                return shared[id(item)]
+            if isinstance(item, Node):
+                waiting.extend([item] * (item.serial not in nodes))
+                nodes[item.serial] = item
+                return "node", item.serial
+            if isinstance(item, Workspace):
+                waiting.extend({item} - workspaces)
+                workspaces.add(item)
+                return ("workspace",)
+            return ("type", item.name) if isinstance(item, Type) else None
+
+    packer = Packer(stream)
+    packer.dump(content)
+    while waiting:
+        batch, waiting[:] = waiting[:], []
+        packer.dump([(item, _state(item)) for item in batch])
+    packer.dump(None)
+    return pickle.dumps(sorted(nodes)) + stream.getvalue()
+
+
+def unpack(parcel: bytes) -> Any:
+    stream = io.BytesIO(parcel)
+    workspace, builtins = Workspace(registry(), Sink(), seed=0), list(registry().builtins)
+    nodes: dict[int, AnyNode] = {serial: Node(None, named("NULL")) for serial in pickle.load(stream)}
+
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, key: tuple[Any, ...]) -> Any:
+            match key:
+                case "node", serial:
+                    return nodes[serial]
+                case "builtin", at:
+                    return builtins[at]
+                case "type", name:
+                    return _type(name)
+                case "global", module, name:
+                    return getattr(__import__(module, fromlist=[name]), name)
+            return workspace
+
+    unpacker = Unpacker(stream)
+    content = unpacker.load()
+    for batch in iter(unpacker.load, None):
+        for item, state in batch:
+            for field, value in state.items():
+                setattr(item, field, value)
+    for node in nodes.values():
+        for parent in node.parents:
+            node.attach(parent)
+    workspace.options.threads = 1
+    return content
+
+
+def _state(item: AnyNode | Workspace) -> dict[str, Any]:
+    if isinstance(item, Workspace):
+        return {"functions": item.functions, "options": item.options}
+    value = item.value if item.is_stochastic or not item.rule else None
+    if item.rule and isinstance(item._value, Law):
+        value = object.__new__(type(item._value))  # until it is made anew, only its class is asked for
+    return {field: getattr(item, field) for field in NODE_FIELDS} | {"_value": value, "stale": bool(item.rule)}
+
+
+def _shared_objects() -> dict[int, tuple[Any, ...]]:
+    """By identity: the built-ins, and our modules' own objects."""
+    shared: dict[int, tuple[Any, ...]] = {id(each): ("builtin", at) for at, each in enumerate(registry().builtins)}
+    for module_name, module in list(sys.modules.items()):
+        if module_name.startswith("revlite.") and not module_name.startswith("revlite.shell"):
+            for name, item in vars(module).items():
+                if type(item) is object or type(item).__module__.startswith("revlite."):
+                    shared.setdefault(id(item), ("global", module_name, name))
+    return shared
+
+
+def _type(name: str) -> Type:
+    if name in Type.by_name:
+        return Type.by_name[name]
+    return _type(name[:-2]).vector if name.endswith("[]") else _type(name.removeprefix(DISTRIBUTION)).distribution
