@@ -1,4 +1,4 @@
-"""A crew of dask.distributed workers. A turn is a pure function of a job's saved state, so a lost one is just redone."""
+"""A crew of dask.distributed workers. A turn depends only on a job's saved state, so a lost one is redone."""
 
 import contextlib
 import time

@@ -63,7 +63,7 @@ class Logs:
         )
 
     def deliver(self, outbox: list[Piece]) -> None:
-        """Empty the outbox; what cannot be written stays there. A file stays open while every turn has a piece for it."""
+        """Empty the outbox; what cannot be written stays there. A file stays open while turns have pieces for it."""
         if outbox:
             self._close(self._open.keys() - {piece.filename for piece in outbox})
         while outbox:

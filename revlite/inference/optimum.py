@@ -102,7 +102,7 @@ def _assign(x: Vector, wanted: Vector) -> float:
 
 
 class _Space:
-    """The model as a function of one vector. The compiled sampler computes it, with a move that goes where it is told."""
+    """The model as a function of one vector. The sampler computes it, with a move that goes where it is told."""
 
     def __init__(self, model: Model, nodes: Sequence[AnyNode], with_prior: bool, rng: Rng) -> None:
         self.with_prior, self.scales = with_prior, [_Scale(node) for node in nodes]

@@ -20,10 +20,10 @@ HEADER = "state\tpower\tlikelihood\n"
 
 @dataclass
 class _StoneTable(Writer):
-    filename: str
-    printgen: int
     power: float
     burnin: int
+    filename: str = ""
+    printgen: int = 1
 
     def header(self) -> str:
         return HEADER
@@ -105,7 +105,7 @@ class PowerPosterior(Analysis):
 
     def _legs(self, stone: int, plan: StonePlan) -> list[Leg]:
         power = self.powers[stone]
-        table = _StoneTable(self.filename, self.sample_every, power, plan.burnin)
+        table = _StoneTable(power, plan.burnin, self.filename, self.sample_every)
         return [
             Leg(0, plan.tuning, plan.tuning_interval, power=power, readapts=True),
             Leg(0, plan.generations, is_logged=True, power=power, tag=_tag(stone), writers=(table,)),

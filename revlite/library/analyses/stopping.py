@@ -29,9 +29,10 @@ def max_time(maxTime: RealPos, unit: Literal["seconds", "minutes", "hours"] = "s
 
 @procedure("srMinESS", example=CHAIN + 'chain.run(rules=[srMinESS(200, "output/coin.log", 1000)])')
 def min_ess(minEss: RealPos, filename: String, frequency: IntegerPos = 10000, burninMethod: Method = "ESS") -> Rule:
-    """Holds when every column of every run's log has this effective sample size. It looks every `frequency` generations.
+    """Holds when every column of every run's log has this effective sample size.
 
-    The burn-in is the one, up to half of the log, that gives the largest ESS or the smallest standard error (SEM).
+    Like all convergence rules, it looks every `frequency` generations, after the burn-in, up to half of the log, that
+    gives the largest ESS or the smallest standard error (SEM).
     """
     return _rule("srMinESS", partial(stopping.enough_samples, minEss), filename, frequency, burninMethod)
 
