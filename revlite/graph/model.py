@@ -34,6 +34,8 @@ class Model:
 
     def find(self, node: AnyNode) -> AnyNode:
         """The model's own version of a node. A constant or a formula over the model's nodes is added if need be."""
+        if node in self.copies:
+            return self.copies[node]
         pending, missing = [node], set[AnyNode]()
         while pending:
             each = pending.pop()
