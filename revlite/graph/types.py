@@ -109,7 +109,8 @@ def _unchanged(value: Any) -> Any:
 
 def _whole(value: float) -> int:
     if not -LARGEST_INTEGER <= value <= LARGEST_INTEGER:
-        raise RevError(f"{value:g} does not fit in a whole number of 64 bits. Write a real number, such as 2.0.")
+        hint = " Compute with real numbers, such as 2.0." * isinstance(value, int)
+        raise RevError(f"{value:g} is not a whole number of at most 64 bits.{hint}")
     return int(value)
 
 

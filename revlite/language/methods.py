@@ -16,7 +16,8 @@ def require_method(registry: Registry, target: Typed, name: str) -> None:
     if any(_receives(overload, target) for overload in overloads):
         return
     if name == "[]":
-        raise RevError(f"A {target.type} has no elements.")
+        fault = "takes one whole number as an index" if target.type.element else "has no elements"
+        raise RevError(f"A {target.type} {fault}.")
     if not overloads and f".{name}" in registry.unsupported():
         raise RevError(f"RevBayes's method '{name}' is not supported yet.")
     if overloads and all(overload.parameters[0].takes == "stochastic" for overload in overloads):
