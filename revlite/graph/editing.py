@@ -7,7 +7,7 @@ from revlite.graph.node import AnyNode
 from revlite.graph.types import EMPTY, Type, common
 from revlite.graph.vectors import HOLE, PICKED, is_gathered
 
-STATE = ("_value", "type", "rule", "parents", "stale", "clamped", "pinned", "by_value", "latent", "span")
+STATE = ("_value", "type", "rule", "parents", "stale", "clamped", "pinned", "by_value", "latent", "span", "forgotten")
 
 
 class Editor:

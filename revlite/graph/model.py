@@ -83,18 +83,20 @@ def _lone_copy(original: AnyNode) -> AnyNode:
 
 
 def _connected(roots: Iterable[AnyNode]) -> set[AnyNode]:
-    """Through parents and children, less the unnamed formulas that only a move or monitor uses."""
+    """Through parents and children, less the unnamed formulas that only a move or monitor uses, and cleared nodes."""
     roots = list(roots)
     linked = closure(roots, with_children=True)
-    return closure([node for node in linked if node.name or node.is_stochastic] + roots, with_children=False)
+    live = [node for node in linked if (node.name or node.is_stochastic) and not node.forgotten]
+    kept = closure(live + roots, with_children=False)
+    return closure(roots, with_children=True, within=kept) if any(node.forgotten for node in linked) else kept
 
 
-def closure(roots: list[AnyNode], with_children: bool) -> set[AnyNode]:
+def closure(roots: list[AnyNode], with_children: bool, within: set[AnyNode] | None = None) -> set[AnyNode]:
     found, pending = {HOLE, *roots}, list(roots)
     while pending:
         node = pending.pop()
         for neighbour in [*node.parents, *node.children] if with_children else node.parents:
-            if neighbour not in found:
+            if neighbour not in found and (within is None or neighbour in within):
                 found.add(neighbour)
                 pending.append(neighbour)
     return found - {HOLE}

@@ -112,8 +112,14 @@ def clear(workspace: Workspace, *variables: Node[Any]) -> None:
     for node in variables:
         if workspace.variables.get(node.name) is not node:
             raise RevError("clear takes whole variables, as in clear(x, y).")
-    for name in [node.name for node in variables] or [name for name in workspace.variables if name != "args"]:
-        workspace.variables.pop(name, None)
+    names = {node.name for node in variables} or workspace.variables.keys() - {"args"}
+    pending = [workspace.variables.pop(name) for name in names]
+    aliased = set(workspace.variables.values())
+    while pending:
+        if (node := pending.pop()) not in aliased:
+            workspace.editor.touch(node)
+            node.forgotten = True
+            pending += [element for element in node.parents if element.name.startswith(f"{node.name}[")]
 
 
 @procedure("ls", example="x <- 1; y ~ dnNormal(x, 1); ls()")
