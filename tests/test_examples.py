@@ -1,5 +1,7 @@
 """Every built-in describes itself, and every example in the help runs."""
 
+import re
+
 import pytest
 
 from revlite.library import registry
@@ -19,7 +21,7 @@ def test_every_builtin_has_a_description_and_an_example():
 def test_every_name_has_a_page_with_its_example(rev):
     for builtin in BUILTINS:
         for name in builtin.names:
-            assert builtin.example.partition("\n")[0] in page(rev.workspace, name)
+            assert re.split("[;\n]", builtin.example)[0] in page(rev.workspace, name)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=EXAMPLES.values())

@@ -83,7 +83,7 @@ def test_literals():
         ('x <- "a\ny <- "b"', "1:6", "closing"),
         ("x.max <- 3", "1:1", "x_max"),
         ("x[1].size\n2", "1:10", "x.size()"),
-        ("pnorm(1, lower.tail=FALSE)", "1:10", "1 - pNormal"),
+        ("pnorm(1, lower.tail=FALSE)", "1:10", "lowerTail="),
         ("m[1, 2]", "1:4", "x[i][j]"),
         ("f <- function(x) x", "1:6", "function f(x)"),
         ("f(x) <- 2", "1:1", "needs a variable"),

@@ -4,11 +4,12 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from revlite.errors import RevError, nearest
+from revlite.errors import RevError, Source, nearest
 from revlite.graph.annotations import String
 from revlite.graph.types import ANY, Type, cost
 from revlite.language.declare import Builtin, Registry, procedure
 from revlite.language.workspace import Workspace
+from revlite.syntax.parser import parse
 
 WIDTH = 100
 MOST_FOUND = 40
@@ -121,6 +122,17 @@ def aliases(overloads: Sequence[Builtin]) -> list[str]:
     return distinct(name for builtin in overloads for name in builtin.names[1:])
 
 
+def examples(overloads: Sequence[Builtin]) -> str:
+    """One that has a long line is laid out with a statement to each line."""
+
+    def laid_out(text: str) -> str:
+        if max(map(len, text.splitlines())) < WIDTH - 20:
+            return text
+        return "\n".join(statement.span.text for statement in parse(Source("example", text)))
+
+    return "\n\n".join(map(laid_out, distinct(builtin.example for builtin in overloads)))
+
+
 def distinct(texts: Iterable[str]) -> list[str]:
     return [text for text in dict.fromkeys(texts) if text]
 
@@ -144,8 +156,8 @@ def _entry(overloads: Sequence[Builtin]) -> str:
         parts.append(textwrap.indent("\n\n".join(paragraphs), "  ") + "\n")
     if others := aliases(overloads):
         parts.append(f"Also called: {', '.join(others)}")
-    if examples := distinct(builtin.example for builtin in overloads):
-        parts.append("Example:\n" + textwrap.indent("\n".join(examples), "  "))
+    if shown := examples(overloads):
+        parts.append("Example:\n" + textwrap.indent(shown, "  "))
     return "\n".join(parts)
 
 
@@ -158,5 +170,6 @@ def _type_entry(registry: Registry, kind: Type) -> str:
 def _table(rows: Sequence[tuple[str, str]]) -> list[str]:
     width = max((len(name) for name, _ in rows), default=0)
     return [
-        f"{name:{width}}  {textwrap.shorten(text, max(40, WIDTH - width), placeholder=' ...')}" for name, text in rows
+        f"{name:{width}}  {textwrap.shorten(text, max(40, WIDTH - width), break_on_hyphens=False, placeholder=' ...')}"
+        for name, text in rows
     ]

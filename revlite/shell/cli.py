@@ -33,6 +33,11 @@ def main(arguments: Sequence[str]) -> int:
     try:
         if flags.install_kernel or flags.kernel:
             return _jupyter(session, flags.kernel)
+        if flags.precompile:
+            from revlite.shell.precompile import precompile
+
+            precompile(session.sink)
+            return 0
         sources = [Source(script, read_script(Path(script)))] if script else []
         sources += [Source("<expression>", text) for text in flags.expr]
         return 0 if _run(session, sources, flags) else 1
@@ -119,6 +124,7 @@ def _parser() -> argparse.ArgumentParser:
     flag("--resume", action="store_true", help="go on with a script from where it was stopped")
     flag("--cluster", metavar="ADDRESS", help="run analyses on the workers of this dask.distributed scheduler")
     flag("--check", action="store_true", help="report the script's faults and needs, without sampling or writing")
+    flag("--precompile", action="store_true", help="compile the common kernels now, ahead of a class")
     flag("--install-kernel", action="store_true", help="register the Jupyter kernel for this user")
     flag("--kernel", help=argparse.SUPPRESS)  # how Jupyter starts it
     flag("--traceback", action="store_true", help="show Python's traceback for a fault in revlite itself")

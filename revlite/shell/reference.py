@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from revlite.language.declare import Builtin, Registry
 from revlite.library import registry
-from revlite.library.help import aliases, distinct, documented, usage
+from revlite.library.help import aliases, distinct, documented, examples, usage
 
 SECTIONS = {
     "distribution": "Distributions",
@@ -43,8 +43,8 @@ def _entry(overloads: Sequence[Builtin]) -> Iterator[str]:
         yield doc.replace("](", "]\\(")  # as in x[i](...), which is no link
     if others := aliases(overloads):
         yield f"Also called {', '.join(f'`{name}`' for name in others)}."
-    if examples := distinct(builtin.example for builtin in overloads):
-        yield "\n".join(["```rev", *examples, "```"])
+    if shown := examples(overloads):
+        yield f"```rev\n{shown}\n```"
 
 
 if __name__ == "__main__":

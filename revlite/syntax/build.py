@@ -169,8 +169,7 @@ class Builder(Transformer[Any, Syntax]):
     def argument(self, *parts: Any) -> Syntax:
         label = parts[0].text if len(parts) > 1 else None
         if label == "lower.tail":
-            message = "'lower.tail=' is R. Rev always takes the lower tail: for the upper, write 1 - pNormal(x, 0, 1)."
-            raise RevError(message, parts[0].span)
+            raise RevError("'lower.tail=' is R. Write lowerTail= instead.", parts[0].span)
         return ast.Argument(across(parts[0], parts[-1]), label, parts[-1])
 
     def name(self, word: Word) -> Syntax:
