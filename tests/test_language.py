@@ -14,7 +14,7 @@ def fails(rev, text, *words):
 
 def test_a_failed_statement_leaves_the_workspace_as_it_was(rev):
     rev("a <- 1; b := a * 2; x[1] <- 5; s ~ dnNormal(0, 1); s.setValue(3); function f() return 1")
-    fails(rev, "{ a <- 10; b; x[2] <- 6; x[1] <- 0; new <- 1; s.clamp(9); function f() return 2; stop(\"no\") }", "no")
+    fails(rev, '{ a <- 10; b; x[2] <- 6; x[1] <- 0; new <- 1; s.clamp(9); function f() return 2; stop("no") }', "no")
     assert rev('a; b; x; exists("new"); s; f()').split() == ["1", "2", "[", "5", "]", "FALSE", "3", "1"]
     assert rev("s.redraw(); a <- 4; b") == "8\n"
 
@@ -41,7 +41,7 @@ def test_a_long_chain_of_nodes_follows_its_root(rev):
         ("x ~ dnNormall(0, 1)", "Did you mean 'dnNormal'"),
         ("x ~ dnCDBDP()", "not supported yet"),
         ("x <- T", "TRUE"),
-        ('x ~ 3', "must be a distribution"),
+        ("x ~ 3", "must be a distribution"),
         ('1 * "a"', "operator '*'"),
         ('if ("a") 1', "condition"),
         ("for (i in 3) i", "vector"),
@@ -93,3 +93,21 @@ def test_a_density_in_the_graph_follows_the_parameters(rev):
 def test_explain_gives_kind_formula_value_and_relatives(rev):
     text = rev("a ~ dnNormal(0, 1); a.setValue(2); b := 3 * a; c ~ dnNormal(b, 1); explain(b)")
     assert " ".join(text.split()) == "b is a deterministic Real. formula: b := 3 * a value: 6 parents: a children: c"
+
+
+def test_a_changing_method_reaches_an_element_of_a_constant_vector(rev):
+    assert rev("x <- [[3, 1], [2]]; x[1].sort(); x").strip() == "[ [ 1, 3 ], [ 2 ] ]"
+
+
+def test_an_element_follows_a_named_index(rev):
+    assert rev("x <- [10, 20]; k <- 1; y := x[k]; k <- 2; y") == "20\n"
+
+
+def test_a_formula_in_a_loop_follows_new_types_and_new_functions(rev):
+    assert (
+        rev("for (x in [1, 2]) { for (turn in 1:2) { print(type(x + 1)); x <- -0.5 } }").split()
+        == ["Natural", "Real"] * 2
+    )
+    rev("function f(x) return abs(x) + 1; f(-2); f(-2); function abs(Integer x) return 10")
+    assert rev("f(-2)") == "11\n"
+    fails(rev, "n <- 2; for (i in 1:70) n <- n * 2", "64 bits")

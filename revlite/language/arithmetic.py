@@ -4,15 +4,15 @@ Such formulas are most of what a loop written in Rev does. Each is first evaluat
 overloads; from then on, for the same types, it is one Python expression over bare numbers.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from revlite.errors import RevError, Span
 from revlite.graph.types import Type
 from revlite.language.calls import CallSite
+from revlite.language.closures import Expression
 from revlite.language.overloads import Typed
-from revlite.language.scope import Scope
 from revlite.language.values import Value
 
 MOST_FUSED = 40  # calls in one formula
@@ -67,7 +67,7 @@ class Term:
         return f"{name(direct.cast)}({name(direct.body)}({', '.join(text for text, _ in parts)}))", direct.type
 
 
-def formula(term: Term, parts: Sequence[Callable[[Scope], Typed]]) -> Callable[[Scope], Typed]:
+def formula(term: Term, parts: Sequence[Expression]) -> Expression:
     """The closure for a term whose leaves are `parts`, of which there is at least one."""
     workspace, known = term.site.workspace, dict[tuple[Type, ...], Any]()
     leaves = [f"x{at}" for at in range(len(parts))]

@@ -1,31 +1,31 @@
 """Turns expressions into closures. A `linked` one builds nodes, as under `:=` and `~`; another gives a value."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from revlite.errors import RevError, Span
 from revlite.graph.call import element_at
-from revlite.graph.law import stochastic
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import ANY, DISTRIBUTION, INTEGER, NATURAL, REAL, cost, type_of, vector_of
+from revlite.graph.types import ANY, INTEGER, NATURAL, REAL, cost, type_of, vector_of
 from revlite.graph.vectors import HOLE, PICKED, gather, is_gathered
 from revlite.language.arithmetic import MOST_FUSED, Term, formula
+from revlite.language.assignments import Assignments
 from revlite.language.calls import CallSite, evaluated
+from revlite.language.closures import Expression, located, whole
 from revlite.language.overloads import Labels, Typed
-from revlite.language.scope import Scope, following, snapshot
+from revlite.language.scope import Scope
 from revlite.language.values import NOTHING, Value, as_node, frozen
 from revlite.syntax import ast
 
 if TYPE_CHECKING:
     from revlite.language.workspace import Workspace
 
-Expression: TypeAlias = Callable[[Scope], Typed]
-
 
 class Expressions:
     def __init__(self, workspace: "Workspace", repeats: bool = False) -> None:
         """Code that `repeats`, in a loop or a function, is worth more work beforehand."""
         self.workspace, self.repeats = workspace, repeats
+        self.assignments = Assignments(workspace, self.compile)
 
     def compile(self, syntax: ast.Syntax, linked: bool = False) -> Expression:
         match syntax:
@@ -53,9 +53,9 @@ class Expressions:
             case ast.MethodCall():
                 return self._method(syntax, linked)
             case ast.Assignment():
-                return self._assignment(syntax)
+                return self.assignments.assignment(syntax)
             case ast.Increment():
-                return self._increment(syntax)
+                return self.assignments.increment(syntax)
             case ast.Help(span, topic):
                 return self._call(span, "help", (None,), [ast.Literal(span, topic)], linked=False)
         raise RevError("A value is needed here, not a statement.", syntax.span)
@@ -102,15 +102,20 @@ class Expressions:
         if all(overload.role == "function" for overload in site.overloads):
             return _applying(site, parts, span, linked)
 
+        store = self.assignments.update(syntax.receiver)
+
         def act(scope: Scope) -> Typed:
             target, *_ = arguments = [part(scope) for part in parts]
             builtin = site.resolve(arguments).builtin
             if isinstance(target, Node) and builtin.role == "procedure":
                 workspace.editor.touch(target)
             result = site.link(arguments, span) if linked else site.now(arguments)
-            return _update(workspace, target, result) if builtin.updates else result
+            if not builtin.updates:
+                return result
+            store(scope, target, result)
+            return NOTHING
 
-        return _located(act, span)
+        return located(act, span)
 
     def _vector(self, elements: Sequence[ast.Syntax], linked: bool) -> Expression:
         parts = [self.compile(element, linked) for element in elements]
@@ -125,14 +130,14 @@ class Expressions:
         return vector
 
     def _index(self, syntax: ast.Index, linked: bool) -> Expression:
-        whole = self.compile(syntax.vector, linked)
+        container = self.compile(syntax.vector, linked)
         position = self.compile(syntax.index, linked)
         if linked and isinstance(syntax.vector, ast.Name):
-            whole = _name(syntax.vector, linked=False)
+            container = _name(syntax.vector, linked=False)
         site = self.workspace.site("[]", (None, None), is_method=True)
 
         def element(scope: Scope) -> Typed:
-            vector, index = whole(scope), position(scope)
+            vector, index = container(scope), position(scope)
             try:
                 kind = vector.type.element
                 if type(vector) is Value and kind and kind.dtype and index.type is NATURAL and not linked:
@@ -140,101 +145,18 @@ class Expressions:
                 if not kind or not index.type.dtype:
                     return site.link([frozen(vector), index], syntax.span) if linked else site.now([vector, index])
                 if isinstance(vector, Node) and is_gathered(vector) and not (linked and index.random):
-                    found: AnyNode = element_at(vector.parents, _whole(index))
+                    found: AnyNode = element_at(vector.parents, whole(index))
                     if found is HOLE:
                         raise RevError(f"'{vector}' has no element {index.value} yet.")
                     return frozen(found) if linked else found
                 if linked and (index.random or isinstance(frozen(vector), Node)):
                     return _pick(frozen(vector), index, syntax.span)
-                value = element_at(vector.value, index.value if index.type is NATURAL else _whole(index))
+                value = element_at(vector.value, index.value if index.type is NATURAL else whole(index))
                 return Value(value, type_of(value) if kind is ANY or kind is ANY.vector else kind)
             except RevError as error:
                 raise error.at(syntax.span) from None
 
         return element
-
-    def _assignment(self, syntax: ast.Assignment) -> Expression:
-        workspace, operator, span = self.workspace, syntax.operator, syntax.span
-        name, indices = self._target(syntax.target)
-        if operator in ("+=", "-=", "*=", "/="):
-            change = self.compile(syntax.value)
-            return self._changing(syntax.target, operator[0], change, span, gives_old=False)
-        value = self.compile(syntax.value, linked=operator in (":=", "~"))
-
-        def assign(scope: Scope) -> Typed:
-            place = [_whole(index(scope)) for index in indices]
-            result = value(scope)
-            if operator == "<-&":
-                if place or not isinstance(result, Node):
-                    raise RevError("<-& gives a variable a second name, as in: alias <-& x")
-                scope.own[name] = result
-                return result
-            if operator == ":=":
-                return scope.assign(name, place, following(result, span))
-            if operator != "~":
-                return scope.assign(name, place, snapshot(result, operator == "=", span))
-            if not result.type.is_a(DISTRIBUTION):
-                raise RevError(f"The right side of ~ must be a distribution, such as dnNormal(), not a {result.type}.")
-            return scope.assign(name, place, following(stochastic(as_node(result), workspace.rng), span))
-
-        checked = _located(assign, span)
-        if operator not in ("<-", "=") or indices:
-            return checked
-        by_value, touched = operator == "=", workspace.editor.before
-
-        def assign_plainly(scope: Scope) -> Typed:
-            """The commonest statement, when the old node is a constant that nothing follows."""
-            result = value(scope)
-            node = scope.own.get(name)
-            if node is None or node.rule or node._children or node.name != name or result.type.linked:
-                try:
-                    return scope.assign(name, (), snapshot(result, by_value, span))
-                except RevError as error:
-                    raise error.at(span) from None
-            if node not in touched and scope.own is workspace.variables:
-                workspace.editor.touch(node)
-            node._value, node.type, node.by_value = result.value, result.type, by_value
-            return node
-
-        return assign_plainly
-
-    def _increment(self, syntax: ast.Increment) -> Expression:
-        operator = "+" if syntax.step > 0 else "-"
-        return self._changing(
-            syntax.target, operator, _constant(Value(1, NATURAL)), syntax.span, gives_old=not syntax.prefix
-        )
-
-    def _changing(
-        self, target: ast.Syntax, operator: str, change: Expression, span: Span, gives_old: bool
-    ) -> Expression:
-        name, indices = self._target(target)
-        site = self.workspace.site(operator, (None, None))
-
-        def change_in_place(scope: Scope) -> Typed:
-            place = [_whole(index(scope)) for index in indices]
-            old: Typed = scope.find(name)
-            by_value = isinstance(old, Node) and old.by_value
-            for index in place:
-                if isinstance(old, Node) and is_gathered(old):
-                    old = element_at(old.parents, index)
-                else:
-                    old = Value(item := element_at(old.value, index), type_of(item))
-            if isinstance(old, Node) and old.rule and not is_gathered(old):
-                raise RevError(f"'{old}' was made with := or ~, so it cannot be changed in place.")
-            old = Value(old.value, old.type)
-            new = site.now([old, change(scope)])
-            scope.assign(name, place, snapshot(new, by_value, span))
-            return old if gives_old else new
-
-        return _located(change_in_place, span)
-
-    def _target(self, syntax: ast.Syntax) -> tuple[str, list[Expression]]:
-        if isinstance(syntax, ast.Index):
-            name, indices = self._target(syntax.vector)
-            return name, [*indices, self.compile(syntax.index)]
-        if not isinstance(syntax, ast.Name):
-            raise RevError("Only a variable or an element of one can be assigned to.", syntax.span)
-        return syntax.name, []
 
 
 def _constant(value: Typed) -> Expression:
@@ -243,7 +165,7 @@ def _constant(value: Typed) -> Expression:
 
 def _name(syntax: ast.Name, linked: bool) -> Expression:
     name = syntax.name
-    find = _located(lambda scope: scope.find(name), syntax.span)
+    find = located(lambda scope: scope.find(name), syntax.span)
     if linked:
         return lambda scope: frozen(find(scope))
     return lambda scope: scope.own.get(name) or scope.outer.get(name) or find(scope)
@@ -266,42 +188,15 @@ def _applying(site: CallSite, parts: list[Expression], span: Span, linked: bool)
     return apply
 
 
-def _located(expression: Expression, span: Span) -> Expression:
-    def located(scope: Scope) -> Typed:
-        try:
-            return expression(scope)
-        except RevError as error:
-            raise error.at(span) from None
-
-    return located
-
-
 def _pick(vector: Typed, index: Typed, span: Span) -> AnyNode:
     if not index.random:
-        index = Value(_whole(index), INTEGER)
+        whole(index)
     elif cost(index.type, INTEGER) is None:
         raise RevError(f"An index that can change must be a whole number, not a {index.type}.")
     kind = vector.type.element or ANY
     node: AnyNode = Node(None, kind, PICKED, [as_node(vector), as_node(index)])
     node.span = span
     return evaluated(node, by_value=kind in (ANY, ANY.vector))
-
-
-def _whole(index: Typed) -> int:
-    if not INTEGER.admits(index.value):
-        given = index.value if index.type.dtype else f"a {index.type}"
-        raise RevError(f"An index must be a whole number, not {given}.")
-    return int(index.value)
-
-
-def _update(workspace: "Workspace", target: Typed, result: Typed) -> Typed:
-    """Store what a changing method returned."""
-    if isinstance(target, Node):
-        if target.is_stochastic:
-            target.put(result.value)
-        else:
-            workspace.editor.replace(target, snapshot(result, target.by_value, target.span))
-    return NOTHING
 
 
 def _labels(arguments: Sequence[ast.Argument]) -> Labels:
