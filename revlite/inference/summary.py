@@ -11,6 +11,7 @@ from revlite.maths.diagnostics import effective_size, geweke_score, hpd_interval
 
 ENOUGH_ESS, WORST_R_HAT, WORST_DRIFT = 200, 1.01, 4.0
 MOST_NAMED = 4
+MAY_BE_FLAT = ("Posterior", "Likelihood", "Prior")
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def verdict(estimates: Sequence[Estimate], has_runs: bool) -> list[str]:
     if not lines and any(each.ess > 0 for each in estimates):
         agreement = ", and the runs agree." if has_runs else ". A second run (nruns=2) would be a stronger check."
         lines.append(f"No sign of trouble: every effective sample size (ESS) is at least {ENOUGH_ESS}{agreement}")
-    if still := [each for each in estimates if each.sd == 0]:
+    if still := [each for each in estimates if each.sd == 0 and each.name not in MAY_BE_FLAT]:
         lines.append(f"Never changed: {_listed(still)}. Unless that is meant, check the moves with operatorSummary().")
     if unjudged := [each for each in estimates if each.sd > 0 and math.isnan(each.ess)]:
         lines.append(f"There are too few samples to judge {_listed(unjudged)}. Run for longer.")

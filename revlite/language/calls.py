@@ -42,7 +42,7 @@ class Applied(Rule):
         self.is_infix = not site.name[0].isalpha() and len(types) == 2 and not match.builtin.is_method
         self.type = self._result_type(types)
         self.readers = [self._reader(*pair) for pair in zip(match.parameters, match.types, strict=True)]
-        self.direct = self._direct(types)
+        self.direct = self._shortcut(types) or self._direct(types)
         self.is_linked = self.builtin.role == "distribution" or bool(self.type and self.type.linked)
 
     def _result_type(self, types: Sequence[Type]) -> Type | None:
@@ -117,6 +117,9 @@ class Applied(Rule):
         if self.direct:
             body, cast, kind = self.direct
             return Value(cast(body(*map(_value, arguments))), kind)
+        return self._run_in_full(arguments)
+
+    def _run_in_full(self, arguments: Sequence[Typed]) -> Typed:
         result = self.invoke(arguments)
         if isinstance(result, Value):  # the body has typed it
             return result
@@ -126,6 +129,21 @@ class Applied(Rule):
             result = result.item()
         kind = self.type or type_of(result)
         return Value(kind.cast(result), kind)
+
+    def _shortcut(self, types: Sequence[Type]) -> Direct | None:
+        builtin, kind, body = self.builtin, self.type, self.builtin.shortcut
+        if not (body and kind and all(each and each.dtype for each in self.match.types)):
+            return None
+        defaults = [*[self.site.workspace] * builtin.wants_workspace, *(each.default for each in builtin.parameters)]
+        places = [builtin.wants_workspace + builtin.parameters.index(each) for each in self.match.parameters]
+        sources = [places.index(at) if at in places else len(places) + at for at in range(len(defaults))]
+        arranged, rest = operator.itemgetter(*sources), tuple(defaults)
+
+        def quickly(*given: Any) -> Any:
+            result = body(*arranged(given + rest))
+            return self._run_in_full(list(map(Value, given, types))).value if result is None else result
+
+        return Direct(quickly, kind.cast, kind)
 
     def _direct(self, types: Sequence[Type]) -> Direct | None:
         """For a built-in that takes plain values in order and has one result type."""
@@ -164,7 +182,7 @@ class Applied(Rule):
     def evaluate(self, node: AnyNode) -> Any:
         if self.match.read_values:  # a constant that was narrowed by its value may have another by now
             self.retype(node)
-        return self.run(node.parents).value
+        return (self._run_in_full if self.builtin.shortcut else self.run)(node.parents).value
 
     def stage(self, node: AnyNode, changes: Changes) -> Call[Any] | None:
         if self.builtin.compiled and not self.builtin.resizes:

@@ -81,6 +81,9 @@ class _Matcher:
                 chosen[at] = self._by_position(at, self._free(chosen), narrow)
                 fits[at] = self._require(at, chosen[at], len(chosen))
         if missing := [parameter for parameter in self._free(chosen) if parameter.is_required]:
+            place = self.builtin.parameters.index(missing[0])
+            if self.labels[place : place + 1] == (None,):  # an argument stood in its place, and did not fit
+                self._require(place, missing[0], len(chosen) + 1)
             raise _MismatchError(f"the argument '{missing[0].label}' is missing.", len(chosen) + 1)
         order = range(len(self.arguments))
         types, costs = [fits[at][1] for at in order], [fits[at][0] for at in order]

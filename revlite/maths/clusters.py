@@ -50,11 +50,6 @@ def find_clusters(values: Vector, clusters: Clusters, left_out: int) -> int:
 
 
 @kernel
-def count_clusters(x: Matrix, clusters: Clusters) -> int:
-    return find_clusters(x.ravel(), clusters, -1)
-
-
-@kernel
 def process_density(x: Matrix, concentration: float, ln_base: Vector, is_discrete: bool, clusters: Clusters) -> float:
     """Ewens's probability of the partition, times the base density `ln_base` once for each cluster.
 

@@ -8,16 +8,24 @@ from revlite.maths.special import LN_ROOT_2PI, TINY, ln_gamma, xlogy
 
 
 @kernel
-def dirichlet_density(x: Vector, alpha: Vector) -> float:
+def dirichlet_constant(alpha: Vector) -> float:
+    total = ln_gammas = 0.0
+    for each in alpha:
+        total += each
+        ln_gammas += ln_gamma(each)
+    return ln_gamma(total) - ln_gammas
+
+
+@kernel
+def dirichlet_density(x: Vector, alpha: Vector, ln_constant: float) -> float:
     if len(x) != len(alpha):
         return -inf
-    total = ln_density = 0.0
+    ln_density = ln_constant
     for i in range(len(x)):
         if not (x[i] >= 0 and alpha[i] > 0):
             return -inf
-        total += alpha[i]
-        ln_density += xlogy(alpha[i] - 1, x[i]) - ln_gamma(alpha[i])
-    return ln_density + ln_gamma(total)
+        ln_density += xlogy(alpha[i] - 1, x[i])
+    return ln_density
 
 
 @kernel
@@ -36,16 +44,25 @@ def dirichlet_draw(rng: Rng, alpha: Vector, out: Vector) -> Vector:
 
 
 @kernel
-def multinomial_density(x: Vector, p: Vector, size: float) -> float:
+def multinomial_constant(x: Vector, size: float) -> float:
+    """The log number of orders in which the trials give these counts."""
+    total, ln_orders = 0.0, ln_gamma(size + 1)
+    for count in x:
+        total += count
+        ln_orders -= ln_gamma(count + 1)
+    return ln_orders if total == size else -inf
+
+
+@kernel
+def multinomial_density(x: Vector, p: Vector, ln_constant: float) -> float:
     if len(x) != len(p):
         return -inf
-    total, ln_density = 0.0, ln_gamma(size + 1)
+    ln_density = ln_constant
     for i in range(len(x)):
         if not (x[i] >= 0 and p[i] >= 0):
             return -inf
-        total += x[i]
-        ln_density += xlogy(x[i], p[i]) - ln_gamma(x[i] + 1)
-    return ln_density if total == size else -inf
+        ln_density += xlogy(x[i], p[i])
+    return ln_density
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Every declared family against the scipy.stats reference and the test points that its declaration carries."""
 
 import math
+import operator
 
 import numpy as np
 import pytest
@@ -139,4 +140,4 @@ def test_no_density_raises(family):
     for _ in range(300):
         pairs = zip(family.fields, family.test_points[0], strict=True)
         point = [usual if field.is_vector else float(rng.choice(wild)) for field, usual in pairs]
-        assert isinstance(family.ln_density(float(rng.choice(wild)), *point), float)
+        assert isinstance(family.density(operator.call, float(rng.choice(wild)), *point), float)

@@ -116,10 +116,12 @@ class StudentT:
     df: RealPos = parameter("The degrees of freedom.")
 
     @staticmethod
-    def ln_density(x: float, df: float) -> float:
-        if not df > 0:
-            return -inf
-        return lgamma((df + 1) / 2) - lgamma(df / 2) - (log(pi * df) + (df + 1) * log1p(x * x / df)) / 2
+    def ln_constant(df: float) -> float:
+        return lgamma((df + 1) / 2) - lgamma(df / 2) - log(pi * df) / 2
+
+    @staticmethod
+    def ln_density(x: float, df: float, ln_constant: float) -> float:
+        return ln_constant - (df + 1) / 2 * log1p(x * x / df) if df > 0 else -inf
 
     @staticmethod
     def cdf(x: float, below: bool, df: float) -> float:

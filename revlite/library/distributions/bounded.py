@@ -81,10 +81,14 @@ class Beta:
     beta: RealPos = parameter("Pulls towards 0, like a count of failures.", alias="shape2")
 
     @staticmethod
-    def ln_density(x: float, alpha: float, beta: float) -> float:
+    def ln_constant(alpha: float, beta: float) -> float:
+        return -ln_beta(alpha, beta)
+
+    @staticmethod
+    def ln_density(x: float, alpha: float, beta: float, ln_constant: float) -> float:
         if not (0 <= x <= 1 and alpha > 0 and beta > 0):
             return -inf
-        return xlogy(alpha - 1, x) + xlog1py(beta - 1, -x) - ln_beta(alpha, beta)
+        return ln_constant + xlogy(alpha - 1, x) + xlog1py(beta - 1, -x)
 
     @staticmethod
     def cdf(x: float, below: bool, alpha: float, beta: float) -> float:
@@ -121,8 +125,12 @@ class Loguniform:
     max: RealPos = parameter("The greatest value.")
 
     @staticmethod
-    def ln_density(x: float, low: float, high: float) -> float:
-        return -log(x * (log(high) - log(low))) if 0 < low <= x <= high and low < high else -inf
+    def ln_constant(low: float, high: float) -> float:
+        return -log(log(high) - log(low))
+
+    @staticmethod
+    def ln_density(x: float, low: float, high: float, ln_constant: float) -> float:
+        return ln_constant - log(x) if 0 < low <= x <= high and low < high else -inf
 
     @staticmethod
     def cdf(x: float, below: bool, low: float, high: float) -> float:
@@ -162,10 +170,12 @@ class TruncatedNormal:
     max: Real = parameter("The greatest value.", default=inf)
 
     @staticmethod
-    def ln_density(x: float, mean: float, sd: float, low: float, high: float) -> float:
-        if not (low <= x <= high and low < high and sd > 0):
-            return -inf
-        return ln_normal(x, mean, sd) - ln_normal_mass((low - mean) / sd, (high - mean) / sd)
+    def ln_constant(mean: float, sd: float, low: float, high: float) -> float:
+        return -ln_normal_mass(divide(low - mean, sd), divide(high - mean, sd))
+
+    @staticmethod
+    def ln_density(x: float, mean: float, sd: float, low: float, high: float, ln_constant: float) -> float:
+        return ln_constant + ln_normal(x, mean, sd) if low <= x <= high and low < high and sd > 0 else -inf
 
     @staticmethod
     def cdf(x: float, below: bool, mean: float, sd: float, low: float, high: float) -> float:

@@ -27,11 +27,12 @@ class Binomial:
     size: Natural = parameter("The number of trials.")
 
     @staticmethod
-    def ln_density(x: float, p: float, size: float) -> float:
-        if not (0 <= x <= size and 0 <= p <= 1):
-            return -inf
-        ln_orders = ln_gamma(size + 1) - ln_gamma(x + 1) - ln_gamma(size - x + 1)
-        return ln_orders + xlogy(x, p) + xlog1py(size - x, -p)
+    def ln_constant(x: float, size: float) -> float:
+        return ln_gamma(size + 1) - ln_gamma(x + 1) - ln_gamma(size - x + 1)
+
+    @staticmethod
+    def ln_density(x: float, p: float, size: float, ln_constant: float) -> float:
+        return ln_constant + xlogy(x, p) + xlog1py(size - x, -p) if 0 <= x <= size and 0 <= p <= 1 else -inf
 
     @staticmethod
     def cdf(x: float, below: bool, p: float, size: float) -> float:
@@ -88,8 +89,12 @@ class Poisson:
     lambda_: RealPos = parameter("The expected number.")
 
     @staticmethod
-    def ln_density(x: float, mean: float) -> float:
-        return xlogy(x, mean) - mean - ln_gamma(x + 1) if x >= 0 and 0 <= mean < inf else -inf
+    def ln_constant(x: float) -> float:
+        return -ln_gamma(x + 1)
+
+    @staticmethod
+    def ln_density(x: float, mean: float, ln_constant: float) -> float:
+        return ln_constant + xlogy(x, mean) - mean if x >= 0 and 0 <= mean < inf else -inf
 
     @staticmethod
     def cdf(x: float, below: bool, mean: float) -> float:
@@ -153,10 +158,12 @@ class NegativeBinomial:
     p: Probability = parameter("The probability of a success. R's `prob` is 1 - p.")
 
     @staticmethod
-    def ln_density(x: float, size: float, p: float) -> float:
-        if not (x >= 0 and size > 0 and 0 <= p < 1):
-            return -inf
-        return ln_gamma(x + size) - ln_gamma(x + 1) - ln_gamma(size) + xlogy(x, p) + size * log1p(-p)
+    def ln_constant(x: float, size: float) -> float:
+        return ln_gamma(x + size) - ln_gamma(x + 1) - ln_gamma(size)
+
+    @staticmethod
+    def ln_density(x: float, size: float, p: float, ln_constant: float) -> float:
+        return ln_constant + xlogy(x, p) + size * log1p(-p) if x >= 0 and size > 0 and 0 <= p < 1 else -inf
 
     @staticmethod
     def cdf(x: float, below: bool, size: float, p: float) -> float:

@@ -35,6 +35,8 @@ def family(
     """Declare a family from a class with `parameter`s and these kernels, which end with the parameters in order:
 
     - `ln_density(x, ...)`, which is -inf for an impossible value or parameter;
+    - `ln_constant`, if a costly term of it seldom changes. It takes only those arguments of `ln_density` that it needs,
+      by the same names. The sampler recomputes it when one of them changes, and passes it to `ln_density` last;
     - `cdf(x, below, ...)`, the probability up to x, or above it if not `below`; p and q functions need it;
     - `quantile(mass, below, ...)`, which if left out is found by search;
     - `draw(rng, ...)`, which if left out is a uniform quantile. If it `draws_vectors`, it has no branches.
@@ -65,6 +67,7 @@ def family(
             support=support,
             moments=moments,
             ln_density=declaration.ln_density,
+            ln_constant=getattr(declaration, "ln_constant", None),
             cdf=cdf,
             quantile=getattr(declaration, "quantile", searched),
             draw=draw,

@@ -19,7 +19,7 @@ from revlite.library.distributions.derived import with_d_and_r
 from revlite.library.distributions.family import check_numbers
 from revlite.library.distributions.laws import NumericLaw, check_count, draws_of, moments_of, univariate
 from revlite.maths import partitions
-from revlite.maths.clusters import clusters_for, count_clusters, draw_labels, process_density
+from revlite.maths.clusters import clusters_for, draw_labels, process_density
 
 MOST_ELEMENTS = 10_000
 MOST_FOR_STIRLING = 2_000
@@ -75,14 +75,6 @@ def dirichlet_process(
     if not concentration.random:
         _check_concentration("dnDPP", concentration.value)
     return DirichletProcess(concentration, baseDistribution, numElements)
-
-
-@function("fnNumUniqueInVector", example="fnNumUniqueInVector([0.5, 2, 0.5])")
-def number_of_values(vector: Node[Numbers] | Node[list[Simplex]]) -> Call[Natural] | Natural:
-    """How many different values a vector holds: for a Dirichlet process, the number of clusters."""
-    if vector.random and len(vector.value):
-        return Call(count_clusters, vector, clusters_for(len(vector.value)), heavy=len(vector.value) > 500)
-    return len(np.unique(vector.value, axis=0))
 
 
 @function("fnDppMeanFromConc", example="fnDppMeanFromConc(3.3, 10)")

@@ -1,6 +1,8 @@
 """The built-ins of a family: its distribution, density, probability, quantile and random draws."""
 
+import operator
 from collections.abc import Callable, Sequence
+from math import inf, isfinite
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,7 @@ COUNT = Parameter("n", (NATURAL,), 1)
 
 
 def builtins_of(family: Family, doc: str, example: str, spellings: str) -> list[Builtin]:
-    stems = [name[2].lower() + name[3:] for name in family.names] + spellings.split()
+    stems = sorted([name[2].lower() + name[3:] for name in family.names] + spellings.split(), key=len)
     described = "\n\n".join(_described(field) for field in family.fields)
     pairs = zip(family.fields, family.test_points[0], strict=True) if family.test_points else ()
     sample = ", ".join(f"{field.label}={np.asarray(value).tolist()}" for field, value in pairs)
@@ -65,21 +67,26 @@ def _density(family: Family, name: str) -> dict[str, Any]:
     def formula(law: Member, x: Any, log: bool) -> Call[float]:
         return law.density(x) if log else Call(exp, law.density(x))
 
+    def directly(x: float, log: bool, *parameters: float) -> float:
+        ln_density: float = family.density(operator.call, x, *parameters)
+        return ln_density if log else exp(ln_density)
+
     x = _mapped("x", INTEGER if family.is_whole else REAL)
-    return _staged(family, name, x, LOG, formula, lambda _: REAL)
+    return _staged(family, name, x, LOG, formula, directly, lambda _: REAL)
 
 
 def _probability(family: Family, name: str) -> dict[str, Any]:
-    return _staged(family, name, _mapped("x", REAL, "q"), LOWER_TAIL, Member.cdf, lambda _: PROBABILITY)
+    return _staged(family, name, _mapped("x", REAL, "q"), LOWER_TAIL, Member.cdf, family.cdf, lambda _: PROBABILITY)
 
 
 def _quantile(family: Family, name: str) -> dict[str, Any]:
-    def result(types: Sequence[Any]) -> Type:  # a count is given as a real number, since it may be infinite
+    def result(types: Sequence[Any]) -> Type:
         kind = family.type_given(types)
-        return (kind.widens_to or REAL_POS) if family.is_whole else kind
+        is_endless = family.is_whole and (not family.test_points or inf in family.support(*family.test_points[0]))
+        return (kind.widens_to or REAL_POS) if is_endless else kind  # only a real number can be infinite
 
     label = "mass" if any(field.label == "p" for field in family.fields) else "p"
-    return _staged(family, name, _mapped(label, PROBABILITY), LOWER_TAIL, Member.quantile, result)
+    return _staged(family, name, _mapped(label, PROBABILITY), LOWER_TAIL, Member.quantile, family.quantile, result)
 
 
 def _staged(
@@ -88,39 +95,54 @@ def _staged(
     first: Parameter,
     flag: Parameter,
     formula: Callable[[Member, Any, bool], Call[float]],
+    directly: Callable[..., float] | None,
     result_given: Callable[[Sequence[Any]], Type],
 ) -> dict[str, Any]:
-    """A function of a `first` argument, the family's parameters and a flag, which maps over vectors."""
+    """A function of a `first` argument, the parameters and a flag: as a `formula`, or `directly` for single numbers."""
     count = len(family.fields)
 
     def body(x: Any, *rest: Any) -> Call[Any]:
         check_argument(name, first.label, x)
         return formula(_member(family, name, rest[:count] + rest[count + 1 :]), x, rest[count])
 
+    def shortcut(x: float, *rest: Any) -> float | None:
+        values = family.plain_values(rest[:count] + rest[count + 1 :])
+        return directly(x, bool(rest[count]), *values) if directly and values and isfinite(x) else None
+
     def result(x: Type, *rest: Type | None) -> Type:
         kind = result_given(_element_types(family, rest))
         scalars = [each for field, each in zip(family.fields, rest, strict=False) if not field.is_vector]
         return kind.vector if any(each and each.element for each in (x, *scalars, *rest[count:])) else kind
 
-    return {"body": body, "result": result, "signature": lambda: (first, *_parameters(family, flag))}
+    def signature() -> list[Parameter]:
+        return [first, *_parameters(family, flag)]
+
+    return {"body": body, "shortcut": shortcut, "result": result, "signature": signature}
 
 
 def _draws(family: Family, name: str) -> dict[str, Any]:
-    draw, is_plain = family.draw, not any(field.reciprocal for field in family.fields)
+    draw = family.draw
 
     def body(workspace: Workspace, count: int, *arguments: Any) -> Any:
-        values = arguments if is_plain else [value_of(each) for each in family.settle(name, arguments)]
+        values = [value_of(each) for each in family.settle(name, arguments)]
+        _check_draws(family, name, count, values)
         try:
-            if count == 1 and draw and np.ndarray not in map(type, values) and family.plainly_allows(values):
-                return np.array([draw(workspace.rng, *values)])  # the step of many a hand-written sampler
-            _check_draws(family, name, count, values)
             return Member(family, values).draws(workspace.rng, count)
         except ValueError as error:
             raise RevError(f"{name} cannot draw with parameters this extreme: {error}.") from None
 
+    def shortcut(workspace: Workspace, count: int, *arguments: Any) -> list[float] | None:
+        """One draw is the step of many a hand-written sampler."""
+        values = family.plain_values(arguments)
+        try:
+            return [draw(workspace.rng, *values)] if count == 1 and draw and values else None
+        except ValueError:
+            return None
+
     return {
         "role": "procedure",
         "body": body,
+        "shortcut": shortcut,
         "result": lambda _, *types: family.type_given(_element_types(family, types)).vector,
         "signature": lambda: (COUNT, *_parameters(family, takes="value")),
     }

@@ -1,11 +1,12 @@
 """A family of distributions of one number, and the law that it becomes when its parameters are given."""
 
 import functools
+import inspect
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isfinite, isinf
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from revlite.jit.kinds import Kernel
 from revlite.jit.scalar import divide
 from revlite.library.distributions.laws import Univariate, call_text, is_fixed, type_between
 
+T = TypeVar("T")
 RELATIONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt}
 
 
@@ -61,6 +63,7 @@ class Family:
     support: Callable[..., tuple[Any, Any]]
     moments: Callable[..., tuple[float, float]] | None
     ln_density: Kernel
+    ln_constant: Kernel | None
     cdf: Kernel | None
     quantile: Kernel | None
     draw: Kernel | None
@@ -71,6 +74,19 @@ class Family:
     @property
     def is_whole(self) -> bool:
         return self.value_type is not None and self.value_type.is_a(INTEGER)
+
+    @functools.cached_property
+    def _constant_places(self) -> list[int]:
+        assert self.ln_constant
+        names = list(inspect.signature(self.ln_density).parameters)
+        return [names.index(name) for name in inspect.signature(self.ln_constant).parameters]
+
+    def density(self, apply: Callable[..., T], *arguments: Any) -> T:
+        """The log density for x and the parameters. `apply` makes a formula of a kernel, or else calls it."""
+        if self.ln_constant is None:
+            return apply(self.ln_density, *arguments)
+        ln_constant = apply(self.ln_constant, *[arguments[at] for at in self._constant_places])
+        return apply(self.ln_density, *arguments, ln_constant)
 
     def type_given(self, parameters: Sequence[Any]) -> Type:
         return self.value_type or type_between(*self.support(*parameters))
@@ -83,12 +99,15 @@ class Family:
                 parameters[at] = _either(name, field, parameters[at], next(reciprocals))
         return parameters
 
-    def plainly_allows(self, values: Sequence[float]) -> bool:
-        """A quick test that spares `check` for most single numbers."""
+    def plain_values(self, arguments: Sequence[Any]) -> Sequence[float] | None:
+        """The parameters, if these single numbers plainly need neither `settle` nor `check`."""
+        values = arguments[: len(self.fields)]
+        if None in values or arguments.count(None) < len(arguments) - len(values):
+            return None
         for _, holds, left, right, limit in self.conditions:
             if not holds(values[left], limit if right is None else values[right]):
-                return False
-        return isfinite(sum(values))
+                return None
+        return values if isfinite(sum(values)) else None
 
     def check(self, name: str, parameters: Sequence[Any], may_be_equal: bool = False) -> None:
         """Refuse impossible parameters that are fixed. Bounds that `may_be_equal` still allow a draw."""
@@ -178,7 +197,7 @@ class Member(Univariate):
         return call_text(self.family.names[0], **shown)
 
     def density(self, x: Any) -> Call[float]:
-        return Call(self.family.ln_density, x, *self.parameters)
+        return self.family.density(Call, x, *self.parameters)
 
     def cdf(self, x: Any, below: Any = True) -> Call[float]:
         return Call(self._declared(self.family.cdf), x, below, *self.parameters)

@@ -8,7 +8,7 @@ from revlite.graph.annotations import Real, RealPos
 from revlite.jit import Rng
 from revlite.jit.scalar import divide, exp, expm1, log, log1p
 from revlite.library.distributions.declare import family, parameter
-from revlite.maths.special import TINY, gammainc, gammaincc, gammainccinv, gammaincinv, ln_gamma, xlogy
+from revlite.maths.special import LN_2, TINY, gammainc, gammaincc, gammainccinv, gammaincinv, ln_gamma, xlogy
 
 
 @family(
@@ -60,10 +60,14 @@ class Gamma:
     rate: RealPos = parameter("Larger rates give smaller values.", reciprocal="scale")
 
     @staticmethod
-    def ln_density(x: float, shape: float, rate: float) -> float:
+    def ln_constant(shape: float, rate: float) -> float:
+        return shape * log(rate) - ln_gamma(shape)
+
+    @staticmethod
+    def ln_density(x: float, shape: float, rate: float, ln_constant: float) -> float:
         if not (0 <= x < inf and shape > 0 and rate > 0):
             return -inf
-        return shape * log(rate) + xlogy(shape - 1, x) - rate * x - ln_gamma(shape)
+        return ln_constant + xlogy(shape - 1, x) - rate * x
 
     @staticmethod
     def cdf(x: float, below: bool, shape: float, rate: float) -> float:
@@ -97,8 +101,12 @@ class Chisq:
     df: RealPos = parameter("The degrees of freedom.")
 
     @staticmethod
-    def ln_density(x: float, df: float) -> float:
-        return gamma_density(x, df / 2, 0.5)
+    def ln_constant(df: float) -> float:
+        return -df / 2 * LN_2 - ln_gamma(df / 2)
+
+    @staticmethod
+    def ln_density(x: float, df: float, ln_constant: float) -> float:
+        return gamma_density(x, df / 2, 0.5, ln_constant)
 
     @staticmethod
     def cdf(x: float, below: bool, df: float) -> float:
@@ -134,10 +142,14 @@ class InverseGamma:
     rate: RealPos = parameter("One over the scale: the density has the factor exp(-1 / (rate x)).")
 
     @staticmethod
-    def ln_density(x: float, shape: float, rate: float) -> float:
+    def ln_constant(shape: float, rate: float) -> float:
+        return -shape * log(rate) - ln_gamma(shape)
+
+    @staticmethod
+    def ln_density(x: float, shape: float, rate: float, ln_constant: float) -> float:
         if not (x > 0 and shape > 0 and rate > 0):
             return -inf
-        return -shape * log(rate) - (shape + 1) * log(x) - 1 / rate / x - ln_gamma(shape)
+        return ln_constant - (shape + 1) * log(x) - 1 / rate / x
 
     @staticmethod
     def cdf(x: float, below: bool, shape: float, rate: float) -> float:

@@ -41,13 +41,14 @@ class Dirichlet(NumericLaw[Vector]):
         return call_text("dnDirichlet", alpha=self.alpha)
 
     def density(self, x: Any) -> Call[float]:
-        return Call(multivariate.dirichlet_density, x, self.alpha)
+        return Call(multivariate.dirichlet_density, x, self.alpha, Call(multivariate.dirichlet_constant, self.alpha))
 
     def sampler(self) -> Call[Vector]:
         return Call(multivariate.dirichlet_draw, RNG, self.alpha, np.zeros(self.size))
 
     def draws(self, rng: Rng, count: int) -> Any:
-        return rng.dirichlet(np.maximum(self.alpha.value, TINY), count).clip(TINY)
+        drawn = rng.dirichlet(np.maximum(self.alpha.value, TINY), count)
+        return drawn.clip(TINY, out=drawn)
 
     def moments(self) -> tuple[Any, Any]:
         total = self.alpha.value.sum()
@@ -80,7 +81,9 @@ class Multinomial(NumericLaw[Vector]):
         return call_text("dnMultinomial", p=self.p, size=self.trials)
 
     def density(self, x: Any) -> Call[float]:
-        return Call(multivariate.multinomial_density, x, self.p, self.trials)
+        return Call(
+            multivariate.multinomial_density, x, self.p, Call(multivariate.multinomial_constant, x, self.trials)
+        )
 
     def sampler(self) -> Call[Vector]:
         return Call(multivariate.multinomial_draw, RNG, self.p, self.trials, np.zeros(self.size))
