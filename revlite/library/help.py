@@ -54,7 +54,7 @@ def show_help(workspace: Workspace, topic: String = "") -> None:
 def search_help(workspace: Workspace, text: String) -> None:
     """Lists the built-ins whose names, arguments or descriptions hold all these words, in any letter case."""
     wanted = text.lower().split()
-    by_name, by_text = {}, {}
+    by_name, by_text = dict[str, str](), dict[str, str]()
     for builtin in documented(workspace.registry.builtins):
         names = " ".join(builtin.names).lower()
         about = " ".join([names, builtin.doc, *(parameter.label for parameter in builtin.parameters)]).lower()

@@ -12,7 +12,8 @@ from revlite.inference.mcmc import Mcmc
 from revlite.inference.monitors import DENSITIES, column_names
 from revlite.jit import Matrix
 from revlite.phylo.alignment import Alignment
-from revlite.phylo.formats.alignments import nexus_text, read_nexus_alignments
+from revlite.phylo.formats.alignments import nexus_text
+from revlite.phylo.formats.nexus import read_nexus_alignments
 from revlite.phylo.formats.trees import read_trees
 from revlite.phylo.newick import write_newick
 from revlite.phylo.tree import Tree
@@ -54,7 +55,7 @@ def to_arviz(run: Mcmc, burnin: float = 0.0) -> Any:
         shape = [max(indices) + 1 for indices in zip(*places, strict=True)]
         values = np.full((*draws.shape[:2], *shape), np.nan)
         for place, at in places.items():
-            values[:, :, *place] = draws[:, :, at]
+            values.T[place[::-1]] = draws[:, :, at].T
         coordinates = {"chain": range(len(draws)), "draw": range(draws.shape[1])}
         coordinates |= {f"{name}_dim_{axis}": range(1, size + 1) for axis, size in enumerate(shape)}
         group = groups["sample_stats" if name in DENSITIES else "posterior"]

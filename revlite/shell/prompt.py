@@ -52,7 +52,12 @@ def run_prompt(session: Session, first: Sequence[Source]) -> None:
         key_bindings=_keys(),
         bottom_toolbar=lambda: _signature_bar(session, reader.default_buffer.document.text_before_cursor),
     )
-    loader = threading.Thread(target=lambda: (session.load(), reader.app.invalidate()))
+
+    def load() -> None:
+        session.load()
+        reader.app.invalidate()  # for the signature bar
+
+    loader = threading.Thread(target=load)
     reader.app.after_render += lambda _: None if loader.ident else loader.start()
     while True:
         try:
