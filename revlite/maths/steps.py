@@ -2,7 +2,7 @@
 
 from math import floor, inf
 
-from revlite.jit import Rng, kernel
+from revlite.jit import Rng, Vector, kernel
 from revlite.jit.scalar import divide, lgamma, log, log1p
 
 BACTRIAN_HUMP = 0.95
@@ -13,6 +13,19 @@ BACTRIAN_SPREAD: float = (1 - BACTRIAN_HUMP**2) ** 0.5
 def pick(rng: Rng, count: int) -> int:
     """One of 0, 1, ..., count - 1."""
     return int(rng.random() * count)
+
+
+@kernel
+def pick_weighted(rng: Rng, weights: Vector) -> int:
+    """An index, in proportion to its weight."""
+    left, chosen = 0.0, 0
+    for weight in weights:
+        left += weight
+    left *= rng.random()
+    for at in range(len(weights)):
+        if weights[at] > 0 and left >= 0:
+            left, chosen = left - weights[at], at
+    return chosen
 
 
 @kernel(inline=True)

@@ -21,3 +21,7 @@ UNROOTED = TAXA + "tree ~ dnUniformTopologyBranchLength(taxa, branchLengthDistri
 DATED = TAXA + "tree ~ dnCoalescent(theta=1, taxa=taxa)\n"
 RELAXED = DATED + "for (i in 1:6) rates[i] ~ dnExponential(1)\n"
 WITH_FOSSILS = FOSSIL_TAXA + "tree ~ dnFBDP(originAge=5, lambda=1, mu=0.5, psi=0.2, rho=1, taxa=taxa)\n"
+CHARACTERS = TRAITS + (
+    'tree <- readTrees(text="((a:1,b:1):2,c:3);")[1]; rate ~ dnExponential(1)\n'
+    "traits ~ dnPhyloCTMC(tree, fnJC(3), branchRates=rate); traits.clamp(data)\n"
+)

@@ -104,14 +104,17 @@ class Posterior:
         )()
         return partials
 
+    def invariable_chances(self, patterns: Ints) -> Matrix:
+        """`[pattern, state]`: the joint chance of the pattern and of a site that has this state everywhere."""
+        return np.asarray(self.work.arrays.root.constant_sets[self.work.constant[patterns]] * self.model.invariable)
+
     def state_probabilities(self, patterns: Ints) -> NDArray[np.float64]:
         """`[node, pattern, state]`."""
         below, _, outside = self.partials(patterns)
         outside[:-1] = np.einsum("npci,ncij->npcj", outside[:-1], self.matrices)
         weights = self.class_probabilities(patterns)
-        constant = self.work.arrays.root.constant_sets[self.work.constant[patterns]] * self.model.invariable
         variable = np.einsum("npci,pc->npi", _normalised(outside * below), weights[:, :-1])
-        return np.asarray(variable + weights[:, -1:] * _normalised(constant))
+        return np.asarray(variable + weights[:, -1:] * _normalised(self.invariable_chances(patterns)))
 
     def edge_rate_probabilities(self, pattern: int) -> Matrix:
         """`[branch, category]`."""

@@ -1,0 +1,1 @@
+"""Ancestral states and stochastic character maps."""
