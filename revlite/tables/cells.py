@@ -78,7 +78,7 @@ def choose_separator(lines: Sequence[str], given: str, name: str) -> str:
         return best if scores[best] else BLANKS
     seems_meant = (best, given) != ("\t", BLANKS) and (best != BLANKS or _has_numbers(sample, BLANKS, every=True))
     fits_better = scores[given] < len(sample) <= scores[best] or scores[given] * 2 <= len(sample) < scores[best] * 2
-    if seems_meant and fits_better:
+    if seems_meant and fits_better and len(sample) > 1:  # one line shows no pattern
         raise RevError(
             f"'{name}' seems to be separated by {SEPARATORS[best]}, not by {SEPARATORS.get(given, repr(given))}. "
             "Leave the separator out to have it detected."
