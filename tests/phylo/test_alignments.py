@@ -73,7 +73,7 @@ def test_awkward_names_and_every_code_survive_writing(read, write, alphabet):
         ">newt\rACGTAC\r>toad\rACG-AR\r",
         " 2 6\nnewt ACG\nTAC\ntoad ACG\n-AR\n",
         "2 6\nnewt      ACG\ntoad      ...\n\nnewt TAC\ntoad -.R\n",
-        nexus("newt ACGTAC toad ACG-A{A,G}"),
+        nexus("newt ACGTAC toad ACG-A{A,G}").replace("begin", "# a remark\nbegin"),
         nexus("newt\nACG [it's a\ncomment; here] TAC\ntoad\nA C G - A (A G)"),
         nexus("newt ACGTAC\ntoad ACG~A1", 'datatype=nucleotide gap=~ equate="1={AG}"'),
         nexus("newt ACGTAC\ntoad ACG-AR")

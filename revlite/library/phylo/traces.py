@@ -1,5 +1,6 @@
 """Traces of trees, and what can be asked of them."""
 
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
@@ -157,7 +158,7 @@ def get_tmrca(trace: TreeTrace, clade: Clade, strict: Bool = False, stem: Bool =
 def _common_clades(trace: TreeTrace, least: float) -> list[tuple[float, Clade]]:
     index, taxa = trace.index, trace.layout.taxa
     return [
-        (count / index.size, Clade(tuple(sorted((taxa[at] for at in index.taxa_below(row, column)), key=str))))
+        (count / index.size, Clade(tuple(sorted(compress(taxa, index.members_below(row, column)), key=str))))
         for count, row, column in index.common_clades(least)
     ]
 

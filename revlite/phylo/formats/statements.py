@@ -12,8 +12,9 @@ NEXUS_START = re.compile(r"^[ \t]*(?:#nexus|begin\s+\w+\s*;)", re.IGNORECASE | r
 _OUTSIDE_COMMENTS = re.compile(rf"(?:{QUOTED_WORD}|\[[^\[\]]*+\]|[^;\[']++|')*+([;\[])")
 _INSIDE_COMMENTS = re.compile(r"[^\[\]]*+([\[\]])")
 _QUOTES_AND_BRACKETS = re.compile(rf"{QUOTED_WORD}|[\[\]]")
-_COMMAND = re.compile(r"\s*+(?:#nexus\s*+)?(\w*)", re.IGNORECASE)
-_LEADING_COMMENT = re.compile(r"\s*+(?:#nexus\s*+)?(\[)", re.IGNORECASE)
+_PREAMBLE = r"(?:\s++|#nexus\b|#[^\n]*+)*+"  # people also write remarks after a #
+_COMMAND = re.compile(rf"{_PREAMBLE}(\w*)", re.IGNORECASE)
+_LEADING_COMMENT = re.compile(rf"{_PREAMBLE}(\[)", re.IGNORECASE)
 _WORD = re.compile(rf"""{QUOTED_WORD}|"[^"]*"|[=,]|[^\s=,]+""")
 
 

@@ -156,15 +156,13 @@ class CladeIndex:
             row, column = divmod(int(cells[place]), self.keys.shape[1])
             yield int(counts[place]), row, column
 
-    def taxa_below(self, row: int, column: int) -> list[int]:
-        """The taxa of a clade; in unrooted trees, of the side that lacks the first taxon."""
-        parent, taxon = self.samples.parent[row].tolist(), self.samples.taxon[row].tolist()
-        inside, start = {column}, column
-        while start > 0 and parent[start - 1] in inside:
-            start -= 1
-            inside.add(start)
-        below = {taxon[node] for node in inside} - {-1}
-        return sorted(below if self.rooted or 0 not in below else set(range(len(self.layout.taxa))) - below)
+    def members_below(self, row: int, column: int) -> NDArray[np.bool_]:
+        """Which taxa are in a node's clade; in unrooted trees, on the side that lacks the first taxon."""
+        outside = np.flatnonzero(self.samples.parent[row, :column] > column)
+        taxa = self.samples.taxon[row, outside.max(initial=-1) + 1 : column + 1]
+        members = np.zeros(len(self.layout.taxa), dtype=np.bool_)
+        members[taxa[taxa >= 0]] = True
+        return ~members if members[0] and not self.rooted else members
 
     def shared_clades(self, rows: Sequence[int] | Ints) -> NDArray[np.int32]:
         """For each pair of the given trees, how many clades both hold."""

@@ -57,23 +57,42 @@ def _on_outgroup(tree: Tree, trace: TreeTrace) -> Tree:
     return reroot(tree, trace.outgroup or Clade((min(tree.taxa, key=lambda taxon: taxon.name),)))
 
 
+def _compatible_clades(index: CladeIndex, cutoff: float) -> dict[int, list[int]]:
+    """The clades of a consensus, with a bit for each taxon, and the sampled ancestors at the node of each."""
+    chosen: dict[int, list[int]] = {}
+    for count, row, column in index.common_clades(cutoff):
+        tips = int.from_bytes(np.packbits(index.members_below(row, column), bitorder="little").tobytes(), "little")
+        if 2 * count > index.size or all(tips & old in (0, tips, old) for old in chosen):
+            at_node = index.is_ancestor[row] & (index.parent[row] == column)
+            chosen.setdefault(tips, index.samples.taxon[row, at_node].tolist())
+        if len(chosen) == len(index.layout.taxa) - (2 if index.rooted else 3):
+            break
+    return chosen
+
+
+def _parents(n_tips: int, clades: list[int]) -> list[int]:
+    """The parent of each tip and then of each clade. The clades fit together, and come smallest first."""
+    sets = [1 << tip for tip in range(n_tips)] + clades
+    parent = [-1] * len(sets)
+    largest = {tip + 1: tip for tip in range(n_tips)}  # so far, by the highest bit of its set
+    for node, tips in enumerate(clades, start=n_tips):
+        while tips:
+            child = largest[tips.bit_length()]
+            parent[child] = node
+            tips ^= sets[child]
+        largest[sets[node].bit_length()] = node
+    return parent
+
+
 def consensus_tree(trace: TreeTrace, cutoff: float, options: Options) -> Tree:
     """The clades whose frequency reaches `cutoff`, taken commonest first if they fit those already taken."""
     index, taxa = trace.index, trace.layout.taxa
-    chosen: dict[frozenset[int], list[int]] = {}  # a clade, and the sampled ancestors at its node
-    for count, row, column in index.common_clades(cutoff):
-        tips = frozenset(index.taxa_below(row, column))
-        if 2 * count > index.size or all(tips < old or tips > old or tips.isdisjoint(old) for old in chosen):
-            chosen[tips] = index.samples.taxon[row, index.is_ancestor[row] & (index.parent[row] == column)].tolist()
-        if len(chosen) == len(taxa) - (2 if trace.rooted else 3):
-            break
-    clades = [*sorted(chosen, key=len), frozenset(range(len(taxa)))]
-    parent, top = np.full(len(taxa) + len(clades), -1), np.arange(len(taxa))
-    for node, tips in enumerate(clades, start=len(taxa)):
-        parent[top[list(tips)]] = top[list(tips)] = node
+    chosen = _compatible_clades(index, cutoff)
+    clades = [*sorted(chosen, key=int.bit_count), (1 << len(taxa)) - 1]
+    parent = _parents(len(taxa), clades)
     tree = Tree.from_parents(taxa, parent, length=np.ones(len(parent)), rooted=trace.rooted)
-    if trace.clock:
-        ages = np.array([0.0] * len(taxa) + [len(tips) for tips in clades])
+    if trace.clock:  # any ages will do that show which tips are sampled ancestors
+        ages = np.array([0.0] * len(taxa) + [tips.bit_count() for tips in clades])
         at_root = index.is_ancestor & (index.parent == index.parent[:, -1:])
         shares = np.bincount(index.samples.taxon[at_root], minlength=len(taxa)) / index.size
         for tip in [*(tip for tips in chosen.values() for tip in tips), *np.flatnonzero(shares > max(cutoff, 0.5))]:
