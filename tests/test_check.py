@@ -35,7 +35,7 @@ def test_a_sound_script_gets_estimates(check, tmp_path):
     (tmp_path / "out" / "coin.log").write_text("an earlier run")
     places, said = check(COIN + CHAIN + 'chain.run(1e12)\ntrace = readTrace("out/coin.log")\ntrace.size()')
     assert places == []
-    assert re.search(r"1,000,000,000,000 generations take about [\d,]+ days?.*MB of memory", said)
+    assert re.search(r"run\(1000000000000\): about .+ on 1 core with \d+ MB of memory", said)
     megabytes = float(re.search(r"([\d,.]+) MB of logs", said)[1].replace(",", ""))
     assert 30 < megabytes * 1e6 / 1e11 < 70  # the bytes of a row of five numbers
     assert "Passed over 2 statements, from a.Rev:6:1" in said
@@ -86,3 +86,14 @@ def test_no_builtin_writes_during_a_check(check):
     examples = {builtin.example for builtin in registry().builtins if writes.search(builtin.example)}
     assert len(examples) > 10
     check("\nclear()\n".join(sorted(example for example in examples if "q()" not in example)))
+
+
+def test_other_analyses_are_timed_and_write_nothing(check, tmp_path):
+    stones = f'stones = powerPosterior(model(p), [mvSlide(p)], [], "{tmp_path.as_posix()}/stones.out", cats=4)\n'
+    rest = (
+        'stones.burnin(1e9, 100); stones.run(1e9); stones.summarize(); s = steppingStoneSampler("stones.out", "a", "b")'
+    )
+    places, said = check(COIN + stones + rest + "\n" + CHAIN + 'chain.run(rules=[srMaxTime(5, "hours")])')
+    assert places == []
+    assert said.count("MB of memory") == 3
+    assert "for every 100,000 generations" in said

@@ -32,6 +32,7 @@ class Site:
     output: Output
     crew: Crew
     journal: Journal | None = None
+    rehearse: Callable[["Analysis", "Stage"], None] | None = None  # takes the place of each stage, in a check
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,9 @@ class Analysis:
     def perform(self, stage: Stage) -> bool:
         """Says whether there was anything left to do."""
         self.require_distinct([*self.filenames, stage.saving.filename] if stage.saving.filename else [])
+        if self.site.rehearse:
+            self.site.rehearse(self, stage)
+            return False
         self._resume()
         if self.preface:
             self.output.sink.note(self.preface if stage.label else self.preface.partition("\n")[0])

@@ -14,16 +14,20 @@ import psutil
 
 from revlite.errors import RevError, Source
 from revlite.files import read_script
-from revlite.inference.job import Place
+from revlite.inference.analysis import FOR_EVER, Analysis, Stage
+from revlite.inference.job import NOT_BEGUN, Job, Place
 from revlite.inference.mcmc import Mcmc
 from revlite.language.declare import Builtin
 from revlite.language.workspace import Workspace
 from revlite.library import registry
+from revlite.library.analyses import marginal, mcmc, predictive
+from revlite.library.analyses.sites import Runs
 from revlite.library.workspace import descending
 from revlite.sink import Sink
 
-TRIAL_SECONDS = 0.25
+TRIAL_SECONDS = 0.3
 MEGABYTE = 1e6
+NEED_A_REAL_RUN = (mcmc.initialize, marginal.join_stones, predictive.simulate, predictive.summarize)
 
 
 class Unknowable(RevError):
@@ -43,16 +47,20 @@ class Rehearsal(Workspace):
 
     def __init__(self, report: Sink, scratch: Path, seed: int | None, run_source: Callable[[Source], None]) -> None:
         self.report, self.scratch, self.run_source = report, scratch, run_source
-        self._promised: set[Path] = set()  # the logs of the analyses that were passed over
+        self._promised: set[Path] = set()  # the logs of the runs that were only timed
         self._any_file_may_exist = False
         real = registry()
-        stand_ins = [
+        builtins = [
             *(_with_body(each, self._source) for each in real.functions["source"]),
             *(_with_body(each, self._system) for each in real.functions["system"]),
-            *(_with_body(each, self._analyse) for name in ("run", "burnin") for each in real.methods[name]),
-            *(_with_body(each, lambda *_: None) for each in real.methods.get("initializeFromCheckpoint", [])),
+            *(
+                _with_body(each, self._pass_over) if each.body in NEED_A_REAL_RUN else each
+                for each in real.builtins
+                if each.is_method
+            ),
         ]
-        super().__init__(real.overridden(stand_ins), _NotesOnly(report), seed=seed)
+        super().__init__(real.overridden(builtins), _NotesOnly(report), seed=seed)
+        self.service(Runs).rehearse = self._rehearse
 
     def destination(self, name: str) -> Path:
         return self.scratch.joinpath(*Path(os.path.abspath(super().path(name))).parts[1:])
@@ -65,74 +73,66 @@ class Rehearsal(Workspace):
             raise Unknowable(f"Only a run writes '{name}'.")
         return real
 
-    def _source(self, _: str, arguments: dict[str, Any]) -> None:
-        file = arguments["file"]
+    def _source(self, file: str, **_: Any) -> None:
         with descending(self, file):
             self.run_source(Source(file, read_script(self.path(file))))
 
-    def _system(self, _: str, arguments: dict[str, Any]) -> None:
-        self.report.out(f"Not run: {arguments['command']}")
+    def _system(self, command: str, **_: Any) -> None:
+        self.report.out(f"Not run: {command}")
         self._any_file_may_exist = True
 
-    def _analyse(self, method: str, arguments: dict[str, Any]) -> None:
-        analysis = next(each for each in arguments.values() if each is not self)
-        if not isinstance(analysis, Mcmc):
-            self.report.out(f"{method}: {analysis}. Its time is not estimated.")
-            self._any_file_may_exist = True
-            return
+    def _pass_over(self, **_: Any) -> None:
+        self._any_file_may_exist = True
+        raise Unknowable("This needs a real run.")
+
+    def _rehearse(self, analysis: Analysis, stage: Stage) -> None:
         if analysis.preface:
             self.report.out(analysis.preface.partition(". ")[2])  # without the version and seed
             analysis.preface = ""
-        generations = arguments.get("generations")
-        seconds, size = _pace(analysis, arguments.get("underPrior", False)), 0.0
-        if method == "run":
-            log_seconds, size = _logging(analysis)
-            seconds += log_seconds
-            self._promise(analysis)
-        count = generations or 10_000
+        for job in analysis.jobs:
+            job.legs, job.generation = stage.legs(job), NOT_BEGUN
+            job.rewind()
+        if busy := [job for job in analysis.jobs if job.legs]:
+            self.report.out(f"{stage.name}: {self._estimate(analysis, busy)}")
+        if isinstance(analysis, Mcmc):
+            places = [job.place for job in analysis.jobs] + [Place()] * (analysis.combine != "none")
+            self._promised |= {analysis.output.path(at.of(file)) for file in analysis.filenames for at in places}
+        else:
+            self._any_file_may_exist = True
+
+    def _estimate(self, analysis: Analysis, jobs: list[Job]) -> str:
+        cores = self.options.cores
+        for job in jobs if isinstance(analysis, Mcmc) else jobs[:cores]:  # those that are in memory together
+            job.wake()
+        seconds, size = _trial(jobs[0])
+        work, span = sum(leg.last - leg.first for job in jobs for leg in job.legs), ""
+        if work >= FOR_EVER // 2:
+            work, span = 100_000 * len(jobs), " for every 100,000 generations"
+        lanes = min(cores, len(jobs) * len(analysis.setup.tempering.heats))
+        duration = timedelta(seconds=max(1, round(min(seconds * work / lanes, 1e13))))
+        logs = f" and {size * work / MEGABYTE:,.1f} MB of logs" if size else ""
         memory = psutil.Process().memory_info().rss / MEGABYTE
-        duration = timedelta(seconds=max(1, round(min(seconds * count, 1e13))))
-        logs = f" and {size * count / MEGABYTE:,.1f} MB of logs" if size else ""
-        needs = f"about {duration} on this machine, with {memory:,.0f} MB of memory{logs}"
-        self.report.out(f"{method}: {'' if generations else 'every '}{count:,} generations take {needs}.")
-
-    def _promise(self, analysis: Mcmc) -> None:
-        places = [job.place for job in analysis.jobs] + [Place()] * (analysis.combine != "none")
-        self._promised.update(analysis.output.path(place.of(file)) for file in analysis.filenames for place in places)
+        return f"about {duration}{logs}{span}, on {lanes} core{'s' * (lanes > 1)} with {memory:,.0f} MB of memory."
 
 
-def _with_body(builtin: Builtin, body: Callable[[str, dict[str, Any]], None]) -> Builtin:
-    """A built-in with the same signature, which hands its name and its arguments by label to `body`."""
+def _with_body(builtin: Builtin, body: Callable[..., None]) -> Builtin:
+    """A built-in with the same signature, which hands its arguments to `body` by name."""
 
     @functools.wraps(builtin.body)
     def stand_in(*positional: Any, **labelled: Any) -> None:
-        body(builtin.name, dict(inspect.signature(builtin.body).bind(*positional, **labelled).arguments))
+        body(**inspect.signature(builtin.body).bind(*positional, **labelled).arguments)
 
     return replace(builtin, body=stand_in)
 
 
-def _pace(analysis: Mcmc, under_prior: bool) -> float:
-    """Seconds for a generation, from ever longer trials. The first also loads the kernels, so it does not count."""
-    analysis.burn_in(1, 0, under_prior, verbose=False)
-    generations = 1
-    while True:
-        start = time.perf_counter()
-        analysis.burn_in(generations, 0, under_prior, verbose=False)
-        if (seconds := time.perf_counter() - start) >= TRIAL_SECONDS:
-            return seconds / generations
-        generations = int(generations * min(10, max(2, 1.2 * TRIAL_SECONDS / seconds)))
-
-
-def _logging(analysis: Mcmc) -> tuple[float, float]:
-    """The seconds and bytes that the monitors take for a generation. Runs format their rows in batches."""
-    replicate, seconds, size = analysis.replicates[0], 0.0, 0.0
-    now = replicate.chain.sampler.now()
-    batch = replace(now, records=now.records.repeat(10, axis=0))
-    for writer in replicate.writers:
-        writer.rows(now)
-        start = time.perf_counter()
-        text = writer.rows(batch)
-        share = len(analysis.replicates) / (len(batch) * writer.printgen)
-        seconds += (time.perf_counter() - start) * share
-        size += len(text) * share * bool(writer.filename)
-    return seconds, size
+def _trial(job: Job) -> tuple[float, float]:
+    """The processor seconds and bytes of log for one generation. The first turn also loads kernels, and is left out."""
+    job.turn(FOR_EVER, TRIAL_SECONDS / 3)
+    job.outbox.clear()
+    done, start = job.work_done, time.thread_time()
+    while not job.is_done and job.work_done < done + 2:
+        job.turn(FOR_EVER, TRIAL_SECONDS)
+    generations = max(1, job.work_done - done)
+    size = sum(len(piece.text) for piece in job.outbox if piece.filename)
+    job.outbox.clear()
+    return (time.thread_time() - start) / generations, size / generations

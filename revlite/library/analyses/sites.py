@@ -1,6 +1,6 @@
 """What a workspace gives to each of its analyses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 from revlite import __version__
 from revlite.errors import RevError
 from revlite.graph.model import Model
-from revlite.inference.analysis import Analysis, Site
+from revlite.inference.analysis import Analysis, Site, Stage
 from revlite.inference.chain import Recipe
 from revlite.inference.crews import Crew, Threads
 from revlite.inference.deferred import Move
@@ -25,10 +25,11 @@ Schedule: TypeAlias = Literal["random", "sequential", "single"]
 
 @dataclass
 class Runs:
-    """A workspace's service. The command line sets the journal and the cluster."""
+    """A workspace's service. The command line sets the journal, the cluster and the rehearsal."""
 
     journal: Journal | None = None
     cluster: Crew | None = None
+    rehearse: Callable[[Analysis, Stage], None] | None = None
     written: set[Path] = field(default_factory=set)
 
 
@@ -40,7 +41,7 @@ def output_of(workspace: Workspace) -> Output:
 
 def site_of(workspace: Workspace) -> Site:
     runs = workspace.service(Runs)
-    return Site(output_of(workspace), runs.cluster or Threads(workspace.options.cores), runs.journal)
+    return Site(output_of(workspace), runs.cluster or Threads(workspace.options.cores), runs.journal, runs.rehearse)
 
 
 def seed_of(workspace: Workspace) -> int:
