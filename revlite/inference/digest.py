@@ -9,12 +9,12 @@ from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.inference.checkpoints import Saved
 from revlite.inference.monitors import variables_of
+from revlite.inference.summary import Estimate, aligned, figure, warnings
 from revlite.jit import Matrix
-from revlite.maths.diagnostics import effective_size, hpd_interval, r_hat
 
 MOST_ROWS, MOST_COLUMNS, MOST_SHOWN = 8192, 400, 20
 LEFT_OUT = 0.1
-FEWEST_ROWS, ENOUGH_ESS = 10, 200
+FEWEST_ROWS = 10
 
 
 class Digest:
@@ -54,12 +54,12 @@ def digested(model: Model) -> list[AnyNode]:
     return variables[: np.searchsorted(widths, MOST_COLUMNS, side="right")]
 
 
-def settled(digests: Sequence[Digest]) -> np.ndarray:
+def settled(digests: Sequence[Digest], left_out: float = LEFT_OUT) -> np.ndarray:
     """By run, sample and name: as many samples of each run, without its start. Empty if there are too few."""
     period = max(digest.period for digest in digests)
     runs = [rows[rows[:, 0] % period == 0, 1:] for rows in (digest.rows for digest in digests)]
     count = min(map(len, runs))
-    return np.array([rows[int(count * LEFT_OUT) : count] for rows in runs] if count >= FEWEST_ROWS else [])
+    return np.array([rows[int(count * left_out) : count] for rows in runs] if count >= FEWEST_ROWS else [])
 
 
 def closing_table(digests: list[Digest]) -> str:
@@ -67,22 +67,13 @@ def closing_table(digests: list[Digest]) -> str:
     names, runs = digests[0].names, settled(digests)[..., :MOST_SHOWN]
     if not runs.size:
         return ""
-    width = max(9, *map(len, names[:MOST_SHOWN]))
-    lines = [f"{'Parameter':{width}} {'Mean':>11}  {'95% interval':^24} {'ESS':>7}{'   R-hat' * (len(runs) > 1)}"]
-    poor = []
-    for name, values in zip(names, runs.transpose(2, 0, 1), strict=False):
-        with np.errstate(all="ignore"):
-            (low, high), size, mean = hpd_interval(values.ravel()), effective_size(values), values.mean()
-        agreement = f" {r_hat(values):7.3f}" if len(runs) > 1 else ""
-        lines.append(
-            f"{name:{width}} {mean:11.5g}  {low:10.4g} to {high:<10.4g} {size:7.0f}{agreement}".replace("nan", "  -")
-        )
-        poor += [name] * bool(size < ENOUGH_ESS)
+    estimates = [Estimate.of(name, values) for name, values in zip(names, runs.transpose(2, 0, 1), strict=False)]
+    rows = [["Parameter", "Mean", "95% interval", "ESS", "R-hat"]]
+    for each in estimates:
+        interval = " to ".join(figure(end, ".4g") for end in each.interval)
+        rows.append([each.name, figure(each.mean), interval, figure(each.ess, ".0f"), figure(each.r_hat, ".3f")])
+    lines = [aligned(rows if len(runs) > 1 else [row[:-1] for row in rows])]
     if len(names) > MOST_SHOWN:
         lines.append("... and more, which summary() lists.")
     lines.append(f"From {runs.shape[0] * runs.shape[1]:,} evenly spaced samples, without the first {LEFT_OUT:.0%}.")
-    if poor:
-        lines.append(
-            f"The ESS is under {ENOUGH_ESS} for {', '.join(poor[:4])}{' and more' * (len(poor) > 4)}: run for longer."
-        )
-    return "\n".join(lines)
+    return "\n".join(lines + warnings(estimates)[:1])

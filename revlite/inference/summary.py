@@ -1,6 +1,7 @@
 """Tables that describe samples, and plain words on whether a run can be trusted."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from revlite.jit import Matrix
 from revlite.maths.diagnostics import effective_size, geweke_score, hpd_interval, r_hat
 
 ENOUGH_ESS, WORST_R_HAT, WORST_DRIFT = 200, 1.01, 4.0
-MOST_NAMED = 4
+MOST_NAMED, WIDTH = 4, 100
 MAY_BE_FLAT = ("Posterior", "Likelihood", "Prior")
 
 
@@ -55,6 +56,10 @@ def figure(value: float, layout: str = ".5g") -> str:
     return "-" if math.isnan(value) else format(value, layout)
 
 
+def wrapped(text: str) -> str:
+    return textwrap.fill(text, WIDTH, break_on_hyphens=False)
+
+
 def estimate_table(estimates: Sequence[Estimate], mass: float, has_runs: bool) -> str:
     rows = [["Parameter", "Mean", "SD", "Median", f"{mass * 100:g}% HPD from", "to", "ESS", "R-hat"]]
     for each in estimates:
@@ -78,16 +83,16 @@ def warnings(estimates: Sequence[Estimate]) -> list[str]:
             " burn-in. If that does not help, the posterior may have several peaks: try mcmcmc.",
         ),
         (
-            [each for each in estimates if each.drift > WORST_DRIFT],
-            "Not converged: the start and the end of a run differ for {}. Drop more burn-in, or run for longer.",
-        ),
-        (
             scarce,
             f"Not converged: the effective sample size (ESS) is under {ENOUGH_ESS} for {{}}. Run at least {times} times"
             " as long, tune the moves in a burnin(), or give these parameters' moves more weight.",
         ),
+        (
+            [each for each in estimates if each.drift > WORST_DRIFT],
+            "Not converged: the start and the end of a run differ for {}. Drop more burn-in, or run for longer.",
+        ),
     ]
-    return [text.format(_listed(found)) for found, text in findings if found]
+    return [wrapped(text.format(_listed(found))) for found, text in findings if found]
 
 
 def verdict(estimates: Sequence[Estimate], has_runs: bool) -> list[str]:

@@ -12,8 +12,10 @@ from revlite.errors import RevError
 from revlite.graph.annotations import Natural, Numbers, Probability, String
 from revlite.graph.call import value_of
 from revlite.graph.law import Law
+from revlite.inference.digest import FEWEST_ROWS, MOST_COLUMNS, digested, settled
 from revlite.inference.mcmc import Mcmc
-from revlite.inference.summary import Estimate, aligned, estimate_table, figure, verdict
+from revlite.inference.monitors import variables_of
+from revlite.inference.summary import Estimate, aligned, estimate_table, figure, verdict, wrapped
 from revlite.inference.trace import Trace, read_traces
 from revlite.jit import Vector
 from revlite.language.declare import procedure
@@ -21,7 +23,6 @@ from revlite.language.workspace import Workspace
 from revlite.library.distributions.laws import Univariate, moments_of
 from revlite.tables.logs import burnin_rows, run_path
 
-WIDTH = 100
 COUNTERS = {"iteration", "replicate_id", "gen", "generation", "state", "sample"}  # in the logs of any program
 RUN = 'x ~ dnNormal(0, 1); chain = mcmc(model(x), [mnModel("a.log")]); chain.run(2000, verbose=FALSE); '
 
@@ -41,6 +42,8 @@ def of_distribution(workspace: Workspace, x: Law[Any], mass: Probability = 0.95)
             [f"central {mass * 100:g}%", f"{figure(low)} to {figure(high)}"],
             ["range", f"{figure(least)} to {figure(most)}"],
         ]
+    elif np.ndim(mean) == 0:
+        rows = [["mean", figure(mean)], ["sd", figure(variance**0.5)]]
     else:
         pairs = enumerate(zip(np.ravel(mean), np.sqrt(np.ravel(variance)), strict=True), 1)
         rows = [["element", "mean", "sd"], *([str(at), *map(figure, pair)] for at, pair in pairs)]
@@ -98,11 +101,14 @@ def of_logs(
 @procedure("summary", example=RUN + "summary(chain)")
 def of_run(workspace: Workspace, x: Mcmc, burnin: Probability = 0.1, mass: Probability = 0.95) -> None:
     """Describes a run as for a log file, from the evenly spaced samples that it keeps, less the fraction `burnin`."""
-    digests = [replicate.digest for replicate in x.replicates]
-    if not len(digests[0].rows):
-        raise RevError("summary: this analysis has no samples yet. Call its run() first.")
-    runs = [dict(zip(digest.names, digest.rows.T[1:], strict=True)) for digest in digests]
-    _report(workspace, [_without_burnin(run, burnin) for run in runs], mass)
+    if burnin == 1:
+        raise RevError("summary: a burn-in of 1 leaves no samples. Give a fraction, such as 0.25.")
+    digests = [job.digest for job in x.jobs]
+    if not len(runs := settled(digests, burnin)):
+        raise RevError(f"summary needs {FEWEST_ROWS} generations of this analysis or more. Call its run() first.")
+    _report(workspace, [dict(zip(digests[0].names, run.T, strict=True)) for run in runs], mass)
+    if len(digested(x.recipe.model)) < sum(node.random for node in variables_of(x.recipe.model)):
+        workspace.sink.out(f'A run keeps at most {MOST_COLUMNS} quantities. For all, use its log: summary("my.log").')
 
 
 def _columns(traces: Sequence[Trace]) -> dict[str, Vector]:
@@ -139,7 +145,7 @@ def _report(workspace: Workspace, runs: list[dict[str, Vector]], mass: float) ->
     estimates = [Estimate.of(name, np.array([run[name][-count:] for run in runs]), mass) for name in runs[0]]
     source = f"From {'the last ' * (count < max(lengths))}{count:,} samples"
     source += f"{f' of each of {len(runs)} runs' * has_runs}, after the burn-in."
-    remarks = (textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in (source, *verdict(estimates, has_runs)))
+    remarks = map(wrapped, (source, *verdict(estimates, has_runs)))
     workspace.sink.out("\n".join([estimate_table(estimates, mass, has_runs), "", *remarks]))
 
 

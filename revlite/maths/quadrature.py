@@ -5,6 +5,7 @@ import numpy as np
 from revlite.jit import Vector
 
 STEP, REACH = 1 / 400, 4.5
+NEGLIGIBLE = 1e-11
 
 
 def tail_masses() -> tuple[Vector, Vector]:
@@ -16,8 +17,9 @@ def tail_masses() -> tuple[Vector, Vector]:
 
 def average(values: Vector, weights: Vector) -> float:
     """The mean of values at rising quantiles. It is infinite, or NaN, if the outermost ones still matter."""
+    kept = np.isfinite(values) | (weights > NEGLIGIBLE)  # far out, a quantile may be infinite through rounding alone
     with np.errstate(all="ignore"):
-        terms = values * weights
+        terms = values[kept] * weights[kept]
         ends = terms[[0, -1]]
-        diverging = ends[~(np.abs(ends) <= 1e-12 * np.abs(terms[np.isfinite(terms)]).sum())]
+        diverging = ends[~(np.abs(ends) <= NEGLIGIBLE * np.abs(terms[np.isfinite(terms)]).sum())]
         return float(terms.sum() + (diverging * np.inf).sum())

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from revlite.errors import RevError
 from revlite.graph.call import Call, value_of
 from revlite.graph.law import Law
 from revlite.graph.types import Type
 from revlite.jit import Rng, kernel
 from revlite.language.values import printed
-from revlite.library.distributions.laws import NumericLaw, Univariate, draws_of, moments_of
-from revlite.maths.maps import Map, with_jacobian
+from revlite.library.distributions.laws import NO_MOMENTS, NumericLaw, Univariate, draws_of, moments_of
+from revlite.maths.maps import LOG, LOGIT, Map, with_jacobian
 from revlite.maths.multivariate import joint_density
 
 
@@ -64,10 +65,13 @@ class Transformed(NumericLaw[Any]):
         return np.reshape(self.mapped(drawn.ravel()).value, drawn.shape)
 
     def moments(self) -> tuple[Any, Any]:
-        if not self.line:
-            return super().moments()
-        mean, variance = moments_of(self.base)
-        return self.mapped(mean).value, variance * value_of(self.line[0]) ** 2
+        if self.line:
+            mean, variance = moments_of(self.base)
+            return self.mapped(mean).value, variance * value_of(self.line[0]) ** 2
+        mean, variance = super().moments()
+        if self.map in (LOG, LOGIT) and not np.isfinite(variance):  # the base's quantiles have rounded to 0 or 1
+            raise RevError(NO_MOMENTS)
+        return mean, variance
 
 
 class TransformedNumber(Transformed, Univariate):
