@@ -1,0 +1,110 @@
+"""Checkpoints that a script names."""
+
+import json
+import shutil
+import signal
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from revlite.errors import RevError
+
+MODEL = """
+write(">a\\nAACGTAC\\n>b\\nAACGTAT\\n>c\\nGACATAC\\n>d\\nGACGTNT\\n", filename="four.fasta")
+data <- readDiscreteCharacterData("four.fasta")
+rate ~ dnGamma(20, 2)
+tree ~ dnUniformTopologyBranchLength(data.taxa(), dnExponential(rate))
+pi ~ dnDirichlet([2, 2, 2, 2])
+seq ~ dnPhyloCTMC(tree, fnF81(pi), type="DNA")
+seq.clamp(data)
+moves = [mvScale(rate), mvNNI(tree), mvBranchLengthScale(tree), mvBetaSimplex(pi)]
+monitors = [mnFile(rate, pi, tree, filename="a.log", printgen=10)]
+"""
+CHAIN = "chain = mcmc(model(seq), monitors, moves)\n"
+SAVED = MODEL + CHAIN + 'chain.run(50, checkpointFile="a.ckp")\n'
+
+
+@pytest.mark.parametrize("analysis", ["mcmc(", "mcmcmc(nchains=2, "])
+def test_a_run_goes_on_from_the_last_multiple_of_the_interval(analysis, rev):
+    chain = f"chain = {analysis}model(seq), monitors, moves, nruns=2)\n"
+    rev(MODEL + chain + 'chain.burnin(200, 20); chain.run(250, checkpointFile="a.ckp", checkpointInterval=100)')
+    rev("chain.run(150)")
+    whole = (rev.folder / "a_run_2.log").read_text()
+    rev(MODEL + chain + 'chain.initializeFromCheckpoint("a.ckp")')
+    assert rev("chain").endswith("at generation 200\n")
+    rev("chain.run(200)")
+    assert (rev.folder / "a_run_2.log").read_text() == whole
+
+
+def test_stones_finish_from_their_checkpoint(rev, signal_after):
+    start = f'seed(5); {MODEL} stones = powerPosterior(model(seq), moves, filename="p.out", cats=4, sampleFreq=5)\n'
+    rev(start + "stones.burnin(50); stones.run(2000)")
+    whole = (rev.folder / "p.out").read_text()
+    (rev.folder / "p.out").unlink()
+    rev(start + "stones.burnin(50)")
+    signal_after(4, signal.SIGINT)
+    with pytest.raises(KeyboardInterrupt):
+        rev('stones.run(2000, checkpointFile="p.ckp")')
+    rev(start.replace("seed(5)", "seed(6)") + 'stones.initializeFromCheckpoint("p.ckp"); stones.run(2000)')
+    assert (rev.folder / "p.out").read_text() == whole
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("GACATAC", "GACATAT", "the data of 'seq' differ"),
+        ("dnGamma(20, 2)", "dnGamma(20, 2.001)", "the distribution of 'rate' differs"),
+        ("fnF81(pi)", "fnHKY(2, pi)", "the distribution of 'seq' differs"),
+        ("seq.clamp(data)", "seq.clamp(data); extra ~ dnNormal(rate, 1)", "no variable 'extra'"),
+        ("mcmc(", "mcmcmc(", "of another analysis"),
+    ],
+)
+def test_the_checkpoint_of_another_model_is_refused(old, new, message, rev):
+    rev(SAVED)
+    with pytest.raises(RevError, match=message):
+        rev((MODEL + CHAIN).replace(old, new) + 'chain.initializeFromCheckpoint("a.ckp")')
+
+
+def test_moves_may_change_and_keep_their_tuning_by_name(rev):
+    rev(MODEL + CHAIN + 'chain.burnin(500, 50); chain.run(10, checkpointFile="a.ckp")')
+    (tuned,) = (line.split() for line in rev("chain.operatorSummary()").splitlines() if "mvScale" in line)
+    rev(MODEL.replace("[mvScale(rate),", "[mvSlide(rate), mvScale(rate),") + CHAIN)
+    summary = rev('chain.initializeFromCheckpoint("a.ckp"); chain.operatorSummary()')
+    assert tuned[-1] != "1" and tuned in map(str.split, summary.splitlines())
+
+
+def test_a_log_with_other_columns_is_kept_as_a_backup(rev):
+    rev(SAVED)
+    old = (rev.folder / "a.log").read_text()
+    rev(MODEL.replace("rate, pi, tree", "rate") + CHAIN + 'chain.initializeFromCheckpoint("a.ckp"); chain.run(10)')
+    assert (rev.folder / ".revlite-backups/a.log.1").read_text() == old
+    assert [line.split()[0] for line in (rev.folder / "a.log").read_text().splitlines()] == ["Iteration", "60"]
+
+
+@pytest.mark.parametrize("spoil", [lambda raw: raw[:-30], lambda raw: raw.replace(b"rate", b"rats"), lambda _: b"x\t1\n"])
+def test_a_damaged_checkpoint_is_refused(spoil, rev):
+    rev(SAVED)
+    (rev.folder / "a.ckp").write_bytes(spoil((rev.folder / "a.ckp").read_bytes()))
+    with pytest.raises(RevError, match="damaged, or is not a revlite checkpoint"):
+        rev('chain.initializeFromCheckpoint("a.ckp")')
+
+
+def test_a_later_format_is_refused(rev):
+    with zipfile.ZipFile(rev.folder / "a.ckp", "w") as archive:
+        archive.writestr("checkpoint.json", json.dumps({"format": 99, "revlite": "9.0"}))
+    with pytest.raises(RevError, match=r"format 99, from revlite 9\.0"):
+        rev(MODEL + CHAIN + 'chain.initializeFromCheckpoint("a.ckp")')
+
+
+def test_format_1_still_opens(rev):
+    """The file is from `chain.burnin(200, 20); chain.run(300, checkpointFile=...)`. It must never be made anew."""
+    stored = shutil.copy(Path(__file__).with_name("format_1.ckp"), rev.folder)
+    (saved,) = json.loads(zipfile.ZipFile(stored).read("checkpoint.json"))["jobs"][0]["ladder"]["chains"]
+    summary = rev(MODEL + CHAIN + 'chain.initializeFromCheckpoint("format_1.ckp"); chain.operatorSummary()')
+    assert f"lambda = {saved['moves']['mvScale(rate)']['step']:.6g}" in summary
+    model = rev.workspace.variables["chain"].value.replicates[0].chain.model
+    assert [model.named["rate"].value] == saved["values"]["rate"]
+    assert model.named["tree"].value.arrays.length.tolist() == saved["values"]["tree"][3]
+    rev("chain.run(10)")
+    assert (rev.folder / "a.log").read_text().splitlines()[1].startswith("310\t")
