@@ -56,7 +56,7 @@ class Cluster:
             }
         while waiting:
             with self._connected():
-                with contextlib.suppress(TimeoutError):
+                with self._client.as_current(), contextlib.suppress(TimeoutError):
                     distributed.wait(list(waiting), TURN_SECONDS, "FIRST_COMPLETED")
                 for future in [future for future in waiting if future.done()]:
                     job, (saved, outbox) = waiting.pop(future), future.result()

@@ -30,13 +30,16 @@ class Threads:
                 job.wake()  # on this thread, since it reads the model that the jobs share
                 yield
         workers = min(self.width, len(jobs))
-        plan = until, TURN_SECONDS * workers / len(jobs), self.width // workers
+
+        def work(job: Job) -> None:
+            job.turn(until, TURN_SECONDS * workers / len(jobs), self.width // workers)
+
         if workers == 1:
             for job in jobs:
-                job.turn(*plan)
+                work(job)
         else:
             with ThreadPoolExecutor(workers) as pool:
-                turns = [pool.submit(contextvars.copy_context().run, job.turn, *plan) for job in jobs]
+                turns = [pool.submit(contextvars.copy_context().run, work, job) for job in jobs]
             for turn in turns:
                 turn.result()
         yield

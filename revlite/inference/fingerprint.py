@@ -46,23 +46,16 @@ def fingerprint(model: Model) -> Fingerprint:
     return {name: [hashes[node.parents[0]], _data(node, model)] for name, node in named.items()}
 
 
-def difference(theirs: Fingerprint, ours: Fingerprint) -> str:
-    """The first way in which our model departs from theirs, as a clause; empty if there is none."""
-    for name in [*ours, *theirs]:
-        if name not in theirs:
-            return f"it has no variable '{name}'"
-        if name not in ours:
-            return f"it has a variable '{name}', which this model lacks"
-        if theirs[name][1] != ours[name][1]:
-            return f"the data of '{name}' differ"
-        if theirs[name][0] != ours[name][0]:
-            return f"the distribution of '{name}' differs, or one of its parameters"
-    return ""
-
-
 def require_same(theirs: Fingerprint, ours: Fingerprint, checkpoint: object) -> None:
-    if clause := difference(theirs, ours):
-        raise RevError(f"The checkpoint '{checkpoint}' is of another model: {clause}.")
+    common = [name for name in ours if name in theirs]
+    differences = [
+        *(f"it has no variable '{name}'" for name in ours if name not in theirs),
+        *(f"it has a variable '{name}', which this model lacks" for name in theirs if name not in ours),
+        *(f"the data of '{name}' differ" for name in common if theirs[name][1] != ours[name][1]),
+        *(f"the distribution of '{name}' differs" for name in common if theirs[name][0] != ours[name][0]),
+    ]
+    if differences:
+        raise RevError(f"The checkpoint '{checkpoint}' is of another model: {differences[0]}.")
 
 
 def _data(node: AnyNode, model: Model) -> str:
@@ -92,7 +85,7 @@ def _essence(value: Any) -> Any:
             return value.name, _essence([value.min_age, value.max_age])
         case Clade():
             return sorted(value.names), value.age, value.negative, _essence(value.options)
-    return str(value) if type(value).__str__ is not object.__str__ else type(value).__name__
+    return str(value) if any("__str__" in vars(base) for base in type(value).__mro__[:-1]) else type(value).__name__
 
 
 def _hashed(content: Any) -> str:

@@ -1,7 +1,7 @@
 """The values of a model's continuous variables at which the likelihood, or the posterior density, is highest."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,46 +44,49 @@ def maximum(model: Model, with_prior: bool, rng: Rng) -> Optimum:
     for _ in range(DRAWS):
         for node in nodes:
             law.redraw(drawn.find(node), rng)
-        starts.append(space.point_of([drawn.find(node).value for node in nodes]))
+        starts.append(space.scale.point(map(drawn.find, nodes)))
     starts = sorted([np.zeros(len(space.start)), *starts], key=space.loss)[: STARTS - 1]
     point, doubt = _polished(space, min((_descend(space, start) for start in [space.start, *starts]), key=space.loss))
-    return Optimum(-space.loss(point), dict(zip(nodes, space.values_at(point), strict=True)), doubt)
+    return Optimum(-space.loss(point), space.values_at(point), doubt)
 
 
 class _Scale:
-    """Maps numbers without bounds to one variable's values."""
+    """Maps numbers without bounds to the elements of the variables, by logs and logits."""
 
-    def __init__(self, node: AnyNode) -> None:
-        self.shape, self.is_simplex = np.shape(node.value), node.type.is_a(SIMPLEX)
-        self.size = math.prod(self.shape) - self.is_simplex
-        kind = node.type.element or node.type
-        low, high = (
-            value_of(bound) if not _can_change(bound) else widest
-            for bound, widest in zip(node.law.bounds, (-math.inf, math.inf), strict=True)
-        )
-        self.low = max(np.min(low), 0 if kind.is_a(REAL_POS) else -math.inf)
-        self.high = min(np.max(high), 1 if kind.is_a(PROBABILITY) else math.inf)
-        self.reach = FARTHEST if math.isfinite(self.low) or math.isfinite(self.high) else math.inf
+    def __init__(self, nodes: Sequence[AnyNode]) -> None:
+        sizes = [np.size(node.value) for node in nodes]
+        self.owners = np.repeat(np.arange(len(nodes)), sizes)
+        self._low, self._high = np.repeat([_range(node) for node in nodes], sizes, axis=0).T
+        self._in_simplex = np.repeat([node.type.is_a(SIMPLEX) for node in nodes], sizes)
+        self._is_interval = np.isfinite(self._high - self._low)
+        self._is_free = np.isinf(self._low) & np.isinf(self._high)
+        self.reach = np.where(self._is_free, math.inf, FARTHEST)
 
-    def value(self, point: Vector) -> Vector:
-        if self.is_simplex:
-            weights = np.exp(np.append(point, 0))
-            return weights / weights.sum()
-        if math.isfinite(self.high - self.low):
-            return self.low + (self.high - self.low) / (1 + np.exp(-point))  # type: ignore[no-any-return]
-        if self.reach == math.inf:
-            return point
-        return self.low + np.exp(point) if math.isfinite(self.low) else self.high - np.exp(point)  # type: ignore[no-any-return]
+    def numbers(self, point: Vector) -> Vector:
+        with np.errstate(all="ignore"):
+            grown = np.exp(point.clip(-FARTHEST, FARTHEST))
+            gap = np.where(self._is_interval, (self._high - self._low) * grown / (1 + grown), grown)
+            numbers = np.where(
+                self._is_free, point, np.where(np.isfinite(self._low), self._low + gap, self._high - gap)
+            )
+            return np.where(self._in_simplex, numbers / np.bincount(self.owners, numbers)[self.owners], numbers)
 
-    def point(self, value: Vector) -> Vector:
-        if self.reach == math.inf:
-            return value
-        above, below = (np.log(np.maximum(gap, 1e-300)) for gap in (value - self.low, self.high - value))
-        if self.is_simplex:
-            point = above[:-1] - above[-1]
-        else:
-            point = above - below if math.isfinite(self.high - self.low) else np.minimum(above, below)
-        return np.clip(point, -FARTHEST, FARTHEST)
+    def point(self, nodes: Iterable[AnyNode]) -> Vector:
+        numbers = np.concatenate([flattened(node.value) for node in nodes])
+        above, below = (np.log(np.maximum(gap, 1e-300)) for gap in (numbers - self._low, self._high - numbers))
+        with np.errstate(invalid="ignore"):
+            point = np.where(self._is_interval, above - below, np.minimum(above, below))
+        return np.where(self._is_free, numbers, point.clip(-FARTHEST, FARTHEST))
+
+
+def _range(node: AnyNode) -> tuple[float, float]:
+    """Of each element. A bound that can change is left to the density, and a simplex's upper one to its sum."""
+    if node.type.is_a(SIMPLEX):
+        return 0.0, math.inf
+    kind, (low, high) = node.type.element or node.type, node.law.bounds
+    lows = [0.0 if kind.is_a(REAL_POS) else -math.inf, *([] if _can_change(low) else [np.min(value_of(low))])]
+    highs = [1.0 if kind.is_a(PROBABILITY) else math.inf, *([] if _can_change(high) else [np.max(value_of(high))])]
+    return max(lows), min(highs)
 
 
 def _can_change(operand: Any) -> bool:
@@ -105,35 +108,27 @@ class _Space:
     """The model as a function of one vector. The sampler computes it, with a move that goes where it is told."""
 
     def __init__(self, model: Model, nodes: Sequence[AnyNode], with_prior: bool, rng: Rng) -> None:
-        self.with_prior, self.scales = with_prior, [_Scale(node) for node in nodes]
-        self.names = [str(node) for node, scale in zip(nodes, self.scales, strict=True) for _ in range(scale.size)]
-        self.reach = np.concatenate([np.full(scale.size, scale.reach) for scale in self.scales])
-        self._cuts = np.cumsum([scale.size for scale in self.scales])[:-1]
-        self._wanted = np.zeros(sum(math.prod(scale.shape) for scale in self.scales))
+        self.nodes, self.with_prior, self.scale = nodes, with_prior, _Scale(nodes)
+        self._wanted = np.zeros(len(self.scale.owners))
         model = model.copy()
         for node in set(model.free) - {model.find(node) for node in nodes}:
             node.pinned = True
         move = Move("optimize", lambda *own: Call(_assign, Changed(*own), self._wanted), tuple(nodes), {})
         chain = Chain(Recipe(model, [move]), rng, lambda _: [])
-        self._sampler, self.start = chain.sampler, self.point_of([chain.model.find(node).value for node in nodes])
+        self._sampler, self.start = chain.sampler, self.scale.point(map(chain.model.find, nodes))
 
-    def point_of(self, values: Sequence[Any]) -> Vector:
-        return np.concatenate([scale.point(flattened(value)) for scale, value in zip(self.scales, values, strict=True)])
-
-    def values_at(self, point: Vector) -> list[Any]:
-        parts = zip(self.scales, np.split(np.clip(point, -self.reach, self.reach), self._cuts), strict=True)
-        return [scale.value(part) if scale.shape else scale.value(part).item() for scale, part in parts]
+    def values_at(self, point: Vector) -> dict[AnyNode, Any]:
+        parts = np.split(self.scale.numbers(point), np.cumsum(np.bincount(self.scale.owners))[:-1])
+        return {node: part if node.type.element else part.item() for node, part in zip(self.nodes, parts, strict=True)}
 
     def loss(self, point: Vector) -> float:
         sampler = self._sampler
-        self._wanted[:], accepted = np.hstack(self.values_at(point)), sampler.counts[0, 1]
+        self._wanted[:], accepted = self.scale.numbers(point), sampler.counts[0, 1]
         sampler.sample(sampler.generation + 1, 1)
+        if sampler.counts[0, 1] == accepted:
+            return IMPOSSIBLE
         now = sampler.now()
-        return (
-            IMPOSSIBLE
-            if sampler.counts[0, 1] == accepted
-            else -float(now.likelihood[0] + self.with_prior * now.prior[0])
-        )
+        return -float(now.likelihood[0] + self.with_prior * now.prior[0])
 
 
 def _descend(space: _Space, start: Vector, method: str = "L-BFGS-B") -> Vector:
@@ -147,8 +142,8 @@ def _descend(space: _Space, start: Vector, method: str = "L-BFGS-B") -> Vector:
         corners = start + 0.1 * np.eye(len(start) + 1, len(start))
         settings = {"options": {"xatol": 1e-9, "fatol": 1e-11, "initial_simplex": corners}}
     with np.errstate(all="ignore"):
-        found = minimize(space.loss, start, method=method, **settings).x  # type: ignore[call-overload]
-    return np.clip(min(start, found, key=space.loss), -space.reach, space.reach)  # type: ignore[no-any-return]
+        found = minimize(space.loss, start, method=method, **settings).x
+    return np.clip(min(start, found, key=space.loss), -space.scale.reach, space.scale.reach)  # type: ignore[no-any-return]
 
 
 def _polished(space: _Space, point: Vector) -> tuple[Vector, str]:
@@ -163,9 +158,10 @@ def _polished(space: _Space, point: Vector) -> tuple[Vector, str]:
             break
     else:
         return point, "the search was still gaining when it stopped"
-    for at in np.flatnonzero(abs(point) > space.reach - 1):
-        if space.loss(point - np.eye(1, len(point), at)[0] * np.sign(point[at])) - least > 0.01:
-            return point, f"the density grows without limit as '{space.names[at]}' nears the end of its range"
+    for at in np.flatnonzero(abs(point) > space.scale.reach - 1).tolist():
+        if space.loss(_moved(point, at, -np.sign(point[at]))) - least > 0.01:
+            node = space.nodes[space.scale.owners[at]]
+            return point, f"the density grows without limit as '{node}' nears the end of its range"
     return point, ""
 
 
@@ -174,6 +170,12 @@ def _along_axes(space: _Space, point: Vector) -> Vector:
     least = space.loss(point)
     for at in range(len(point)):
         for step in (-point[at], -point[at] / 2, 1, -1, 1e-2, -1e-2, 1e-4, -1e-4):
-            if (loss := space.loss(trial := point + np.eye(1, len(point), at)[0] * step)) < least:
+            if (loss := space.loss(trial := _moved(point, at, step))) < least:
                 point, least = trial, loss
     return point
+
+
+def _moved(point: Vector, at: int, step: float) -> Vector:
+    moved = point.copy()
+    moved[at] += step
+    return moved

@@ -79,7 +79,9 @@ class Stopping:
         separator = self._separators[self.output.path(filename)]
         runs = [_latest(read_log(self.output.path(place.of(filename)), separator).values) for place in self.places]
         count = min(map(len, runs))
-        columns = np.array([rows[-count:, 1:].T for rows in runs]).swapaxes(0, 1) if count >= FEWEST_ROWS else []
+        if count < FEWEST_ROWS:
+            return []
+        columns = np.array([rows[-count:, 1:].T for rows in runs]).swapaxes(0, 1)
         return [column for column in columns if column.min() < column.max()]
 
 
@@ -93,7 +95,8 @@ def _settled(runs: Matrix, method: str) -> Matrix:
     """Without the burn-in that the slowest run needs for its largest ESS, or its smallest standard error."""
 
     def loss(run: Vector) -> float:
-        return np.nan_to_num(-effective_size(run) if method == "ESS" else standard_error(run), nan=math.inf)
+        measure = -effective_size(run) if method == "ESS" else standard_error(run)
+        return math.inf if math.isnan(measure) else measure
 
     starts = [int(share * runs.shape[1]) for share in BURNINS]
     return runs[:, max(starts[np.argmin([loss(run[start:]) for start in starts])] for run in runs) :]

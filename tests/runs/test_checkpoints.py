@@ -82,7 +82,9 @@ def test_a_log_with_other_columns_is_kept_as_a_backup(rev):
     assert [line.split()[0] for line in (rev.folder / "a.log").read_text().splitlines()] == ["Iteration", "60"]
 
 
-@pytest.mark.parametrize("spoil", [lambda raw: raw[:-30], lambda raw: raw.replace(b"rate", b"rats"), lambda _: b"x\t1\n"])
+@pytest.mark.parametrize(
+    "spoil", [lambda raw: raw[:-30], lambda raw: raw.replace(b"rate", b"rats"), lambda _: b"x\t1\n"]
+)
 def test_a_damaged_checkpoint_is_refused(spoil, rev):
     rev(SAVED)
     (rev.folder / "a.ckp").write_bytes(spoil((rev.folder / "a.ckp").read_bytes()))

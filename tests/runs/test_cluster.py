@@ -13,7 +13,7 @@ distributed = pytest.importorskip("distributed")
 def cluster(tmp_path, python):
     """The scheduler, and its workers, which run in an empty folder of their own."""
     (elsewhere := tmp_path / "elsewhere").mkdir()
-    with distributed.LocalCluster(0, host="127.0.0.1", dashboard_address=None, processes=True) as local:
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as local:
         start, environment = python
         options = ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
         command = [*start, "-m", "distributed.cli.dask_worker", local.scheduler_address, *options]

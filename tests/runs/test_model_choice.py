@@ -21,10 +21,13 @@ def numbers(text):
 
 
 def test_the_marginal_likelihood_of_the_first_lesson(rev):
-    rev("T ~ dnUniform(0, 20); q := 3/4 * (1 - exp(-4/3 * 2 * T * 0.00065)); k ~ dnBinomial(q, 878); k.clamp(11)")
+    rev("T ~ dnUniform(0, 20); q := Probability(3/4 * (1 - exp(-4/3 * 2 * T / 1500)))")
+    rev(" k ~ dnBinomial(q, 878); k.clamp(11)")
     rev('stones = powerPosterior(model(T), filename="p.out", cats=24, sampleFreq=2); stones.run(4000)')
-    value, error = numbers(rev('estimate = steppingStoneSampler("p.out"); estimate.marginal(); estimate.standardError()'))
-    exact = integrate.quad(lambda t: stats.binom.pmf(11, 878, 0.75 * -math.expm1(-8 / 3 * t * 0.00065)) / 20, 0, 20)[0]
+    value, error = numbers(
+        rev('estimate = steppingStoneSampler("p.out"); estimate.marginal(); estimate.standardError()')
+    )
+    exact = integrate.quad(lambda t: stats.binom.pmf(11, 878, 0.75 * -math.expm1(-8 / 3 * t / 1500)) / 20, 0, 20)[0]
     assert math.log(exact) == pytest.approx(-3.14014, abs=1e-5)
     assert error < 0.02 and value == pytest.approx(-3.14014, abs=4 * error)
 
@@ -41,7 +44,9 @@ def test_stones_run_one_by_one_can_be_joined(rev):
     rev(COIN + 'stones = powerPosterior(model(p), filename="p.out", cats=4, alpha=0.5, sampleFreq=1)')
     with pytest.raises(RevError, match="Stone 2 has not been run"):
         rev("stones.runOneStone(1, 2000); stones.summarize()")
-    found = rev('for (i in 2:4) stones.runOneStone(i, 2000); stones.summarize(); steppingStoneSampler("p.out").marginal()')
+    found = rev(
+        'for (i in 2:4) stones.runOneStone(i, 2000); stones.summarize(); steppingStoneSampler("p.out").marginal()'
+    )
     assert float(found) == pytest.approx(-math.log(11), abs=0.1)
 
 
@@ -59,7 +64,11 @@ def test_a_file_that_is_cut_anywhere_is_refused_unless_little_is_lost(rev):
 
 @pytest.mark.parametrize(
     ("a", "b", "words"),
-    [(-10, -10.5, "first model is barely"), (-12, -10, "second model is positive"), (-1, -7, "first model is very strong")],
+    [
+        (-10, -10.5, "first model is barely"),
+        (-12, -10, "second model is positive"),
+        (-1, -7, "first model is very strong"),
+    ],
 )
 def test_a_bayes_factor_in_words(a, b, words, rev):
     said, value = rev(f"bayesFactor({a}, {b})").splitlines()
@@ -144,7 +153,9 @@ def test_maximum_likelihood(text, best, most, rev):
 
 def test_the_posterior_mode_is_set_in_the_model_too(rev):
     found = rev("p ~ dnBeta(3, 5); k ~ dnBinomial(p, 10); k.clamp(7); m = model(p); optimize(m, posterior=TRUE); p")
-    assert numbers(found) == pytest.approx([stats.beta.logpdf(9 / 16, 3, 5) + stats.binom.logpmf(7, 10, 9 / 16), 9 / 16])
+    assert numbers(found) == pytest.approx(
+        [stats.beta.logpdf(9 / 16, 3, 5) + stats.binom.logpmf(7, 10, 9 / 16), 9 / 16]
+    )
     assert rev.workspace.variables["m"].value.named["p"].value == pytest.approx(9 / 16)
 
 

@@ -60,7 +60,7 @@ def _written(folder):
 
 def test_finished_runs_are_passed_over_and_the_seed_is_reused(folder, signal_after):
     second = 'again = mcmc(model(rate), [mnModel(filename="out/b.log")], [mvScale(rate)]); again.run(200000)'
-    job = folder("job", f'print("draw", runif(1)); {SIMPLE.replace("20000", "9")}; {second}')
+    job = folder("job", f'print("draw", rnorm(1, 0, 1)); {SIMPLE.replace("20000", "9")}; {second}')
     signal_after(4)
     assert job.run() == 143 and "--resume" in job.said
     draw, first = job.said.partition("\n")[0], (job.path / "out/a.log").stat().st_mtime_ns

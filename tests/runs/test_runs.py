@@ -95,7 +95,9 @@ def test_a_chain_that_cannot_start_names_the_node_and_its_parents(rev):
 
 def test_combined_tree_logs_read_as_one_trace(rev):
     moves = "[mvNNI(tree), mvBranchLengthScale(tree)]"
-    rev(f'{TREES} chain = mcmc(model(tree), [mnFile(tree, filename="t.trees")], {moves}, nruns=2, combine="sequential")')
+    rev(
+        f'{TREES} chain = mcmc(model(tree), [mnFile(tree, filename="t.trees")], {moves}, nruns=2, combine="sequential")'
+    )
     assert "standard deviation of split frequencies" in rev("chain.run(40)")
     trees = [re.findall(r"\(.*;", (rev.folder / f"t{tag}.trees").read_text()) for tag in ("_run_1", "_run_2", "")]
     assert trees[0] != trees[1] and trees[0] + trees[1] == trees[2]
@@ -103,15 +105,18 @@ def test_combined_tree_logs_read_as_one_trace(rev):
 
 
 def test_the_spread_of_splits_agrees_with_dendropy(rev):
-    rev("taxa = [taxon(\"a\"), taxon(\"b\"), taxon(\"c\"), taxon(\"d\"), taxon(\"e\"), taxon(\"f\")]")
-    trees = [[rev.workspace.call("rUniformTopology", 1, rev.workspace.variables["taxa"])[0] for _ in range(15)] for _ in "abc"]
+    rev('for (i in 1:6) taxa[i] = taxon("t" + i); tree ~ dnUniformTopology(taxa)')
+    law, rng = rev.workspace.variables["tree"].law, np.random.default_rng(1)
+    trees = [[law.draw(rng) for _ in range(15)] for _ in range(3)]
     names, shares = dendropy.TaxonNamespace(), []
     for run in trees:
         read = dendropy.TreeList.get(data="".join(map(str, run)), schema="newick", taxon_namespace=names)
         splits = [each.split_bitmask for tree in read for each in tree.encode_bipartitions() if not each.is_trivial()]
         shares.append(np.bincount(splits, minlength=64) / 15)
     expected = np.std(shares, axis=0, ddof=1)[np.max(shares, axis=0) >= 0.1].mean()
-    assert split_spread(np.array([[tree.arrays.parent for tree in run] for run in trees]), False) == pytest.approx(expected)
+    assert split_spread(np.array([[tree.arrays.parent for tree in run] for run in trees]), False) == pytest.approx(
+        expected
+    )
 
 
 def test_the_root_counts_only_in_rooted_trees():
@@ -121,7 +126,9 @@ def test_the_root_counts_only_in_rooted_trees():
 
 @pytest.mark.parametrize("swaps", ['swapMethod="neighbor"', 'swapMethod="random", swapMode="multiple", tuneHeat=TRUE'])
 def test_the_cold_chain_samples_the_posterior(swaps, rev):
-    chain = f'mcmcmc(model(rate), [mnModel(filename="a.log", printgen=4)], nchains=3, deltaHeat=2, swapInterval=2, {swaps})'
+    chain = (
+        f'mcmcmc(model(rate), [mnModel(filename="a.log", printgen=4)], nchains=3, deltaHeat=2, swapInterval=2, {swaps})'
+    )
     rev(f"{COUNT} chain = {chain}; chain.run(4000)")
     assert stats.kstest(read_log(rev.folder / "a.log").values[50:, -1], stats.gamma(6, scale=0.5).cdf).pvalue > 0.001
 
