@@ -37,6 +37,7 @@ def split_rows(lines: Iterable[str], separator: str, name: str, first_line: int 
     for number, line in numbered:
         if is_comment(line):
             continue
+        line = line.replace("\N{MINUS SIGN}", "-")
         if separator == BLANKS:
             cells = [double.replace('""', '"') or single or bare for double, single, bare in _WORD.findall(line)]
         elif '"' in line and len(separator) == 1:

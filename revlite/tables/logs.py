@@ -18,7 +18,7 @@ from revlite.tables.table import Table, parse_table
 
 HEAD_LINES = 50
 BLOCK_CHARACTERS = 2**18
-_TRUTH = {"true": 1.0, "false": 0.0}
+_WORDS = {"true": 1.0, "false": 0.0, "na": math.nan}
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class _BlockParser:
             if unfinished or text.endswith(header):  # a later run may have appended its header to the cut row
                 self.cut_lines.append(line)
             elif len(cells) != width:
-                raise RevError(f"{self.name}:{line}: this row has {len(cells)} columns, but the header has {width}.")
+                raise RevError(f"{self.name}:{line}: the header has {width} columns, but this row {len(cells)}.")
             else:
                 table.rows.append(cells)
                 table.lines.append(line)
@@ -125,16 +125,16 @@ class _BlockParser:
     def _is_whole(self, cells: list[str]) -> bool:
         return len(cells) > len(self.names) or (
             len(cells) == len(self.names)
-            and (len(cells) - 1 in self.text_columns or looks_numeric(cells[-1]) or cells[-1].lower() in _TRUTH)
+            and (len(cells) - 1 in self.text_columns or looks_numeric(cells[-1]) or cells[-1].lower() in _WORDS)
         )
 
     def _number(self, table: Table, row: int, column: int) -> float:
         if column in self.text_columns:
             return math.nan
-        truth = _TRUTH.get(table.rows[row][column].lower())
-        return table.number(row, column, missing_as_nan=True) if truth is None else truth
+        word = _WORDS.get(table.rows[row][column].lower())
+        return table.number(row, column) if word is None else word
 
 
 def _is_text(cells: list[str]) -> bool:
     """Whether the first of `cells` is neither a number, a truth value nor missing."""
-    return not cells or not (looks_numeric(cells[0]) or cells[0].lower() in _TRUTH or cells[0] in MISSING)
+    return not cells or not (looks_numeric(cells[0]) or cells[0].lower() in _WORDS or cells[0] in MISSING)

@@ -1,6 +1,5 @@
 """A table of text cells, and the numbers in it."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 from revlite.errors import RevError
 from revlite.files import reading
 from revlite.tables.cells import COMMA_NUMBER, NUMBER, Row, choose_separator, is_comment, split_rows, usual_width
-from revlite.tables.layout import MISSING, find_header, without_margins
+from revlite.tables.layout import find_header, without_margins
 
 MAX_BYTES = 200 * 2**20
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -42,13 +41,11 @@ class Table:
             return float(cell.replace(",", "."))
         return cell
 
-    def number(self, row: int, column: int, missing_as_nan: bool = False) -> float:
+    def number(self, row: int, column: int) -> float:
         """A cell that has to be a number."""
         value = self.value(row, column)
         if not isinstance(value, str):
             return float(value)
-        if missing_as_nan and value in MISSING:
-            return math.nan
         label = f"'{self.header[column]}'" if self.header else column + 1
         found = f"holds '{value}'" if value else "is empty"
         raise RevError(f"{self.place(row)}: column {label} {found}, where a number is needed.")

@@ -8,6 +8,7 @@ from typing import Literal
 
 from revlite.errors import RevError
 from revlite.graph.annotations import Bool, Natural, String
+from revlite.inference.logs import BACKUP_FOLDER
 from revlite.language.declare import procedure
 from revlite.language.workspace import Workspace
 
@@ -46,7 +47,8 @@ def list_files(
     return sorted(
         (path / entry).as_posix()
         for entry in found
-        if (includeDirs or not (folder / entry).is_dir())
+        if BACKUP_FOLDER not in entry.parts
+        and (includeDirs or not (folder / entry).is_dir())
         and (allFiles or not any(part.startswith(".") for part in entry.parts))
     )
 

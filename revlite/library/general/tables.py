@@ -35,6 +35,9 @@ def _rows(workspace: Workspace, table: Table, rownames: bool) -> Any:
         workspace.sink.note(f"{table.place(odd)}: this row has {len(rows[odd])} cells, and the first {len(rows[0])}.")
     elif all(isinstance(row, np.ndarray) for row in rows) and any(row.dtype.kind == "f" for row in rows):
         return np.array(rows, float)
+    elif not all(isinstance(row, np.ndarray) for row in rows):
+        for column in range(rownames, len(table.rows[0])):
+            _note_stray_word(workspace, table, column, first=table.header is None)
     return rows
 
 
@@ -115,18 +118,29 @@ def read_frame(
         name = (table.header[column] if table.header else "") or f"V{column + 1 - first}"
         if name in columns:
             raise RevError(f"'{table.name}' has two columns named '{name}'.")
-        columns[name] = _column(workspace, table, column, name)
+        columns[name] = _column(workspace, table, column)
     return DataFrame(columns, [row[0] if first else str(number) for number, row in enumerate(table.rows, start=1)])
 
 
-def _column(workspace: Workspace, table: Table, column: int, name: str) -> Any:
+def _column(workspace: Workspace, table: Table, column: int) -> Any:
     values = [table.value(row, column) for row in range(len(table.rows))]
-    words = [row for row, value in enumerate(values) if isinstance(value, str) and value not in MISSING]
-    if not words:
+    if not any(map(_is_word, values)):
         return np.array([np.nan if isinstance(value, str) else value for value in values])
-    if 2 * len(words) < sum(value not in MISSING for value in values):
-        workspace.sink.note(f"{table.place(words[0])}: '{values[words[0]]}' is no number, so '{name}' is read as text.")
+    _note_stray_word(workspace, table, column)
     return [row[column] for row in table.rows]
+
+
+def _is_word(value: Any) -> bool:
+    return isinstance(value, str) and value not in MISSING
+
+
+def _note_stray_word(workspace: Workspace, table: Table, column: int, first: int = 0) -> None:
+    """Text in a column that is mostly numbers, from the row `first` on, is likely a slip."""
+    values = {row: table.value(row, column) for row in range(first, len(table.rows))}
+    words = [row for row, value in values.items() if _is_word(value)]
+    if 0 < len(words) < sum(not isinstance(value, str) for value in values.values()):
+        word = values[words[0]]
+        workspace.sink.note(f"{table.place(words[0])}: '{word}' stands among numbers but is read as text.")
 
 
 @method("[]", example=FRAME + 'd["dose"]')

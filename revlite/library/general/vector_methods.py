@@ -64,9 +64,10 @@ def append(workspace: Workspace, vector: Node[list[Any]], x: Node[Any]) -> None:
         _append_nodes(workspace, vector, x, is_several)
         return
     _refuse_formula(vector)
-    added = x.value if is_several else [x.value]
-    value = np.append(vector.value, added) if holds_numbers(kind) else [*items(vector.value), *items(added)]
-    workspace.editor.replace(vector, snapshot(Value(kind.cast(value), kind), vector.by_value, vector.span))
+    old = vector.value if kind is vector.type else kind.cast(vector.value)
+    added = kind.cast(x.value if is_several else [x.value])
+    value = np.concatenate((old, added)) if isinstance(added, np.ndarray) else [*old, *added]
+    workspace.editor.replace(vector, snapshot(Value(value, kind), vector.by_value, vector.span))
 
 
 def _append_nodes(workspace: Workspace, vector: AnyNode, x: AnyNode, is_several: bool) -> None:

@@ -10,7 +10,7 @@ from revlite.graph.annotations import Bool, Natural, Number, Numbers, RealPos, R
 from revlite.graph.annotations import Simplex as SimplexValue
 from revlite.graph.call import Call, Choice, Stack
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import EMPTY, SIMPLEX, Type, common, vector_of
+from revlite.graph.types import EMPTY, SIMPLEX, STRING, Type, common, vector_of
 from revlite.graph.vectors import is_gathered
 from revlite.jit import Vector, kernel, scalar
 from revlite.language.declare import function
@@ -24,7 +24,11 @@ def holds_numbers(kind: Type) -> bool:
 
 def elements_of(x: AnyNode) -> list[Any]:
     """An operand for each element of a vector."""
-    return list(x.parents) if is_gathered(x) else [Choice(x, index + 1) for index in range(len(x.value))]
+    if is_gathered(x):
+        return list(x.parents)
+    if x.type.element is STRING and not x.random:
+        return list(x.value)
+    return [Choice(x, index + 1) for index in range(len(x.value))]
 
 
 @kernel
@@ -67,9 +71,10 @@ def combine(*parts: Node[Any]) -> Call[Any]:
     return Stack(*(item for part in parts for item in (elements_of(part) if part.type.element else [part])))
 
 
-def _concatenation(parts: list[Any]) -> Any:
-    half = len(parts) // 2
-    return Call(_joined, _concatenation(parts[:half]), _concatenation(parts[half:])) if half else parts[0]
+def _concatenation(parts: list[Any]) -> Call[Any]:
+    """Of two parts or more, joined by halves so that no element is copied often."""
+    halves = parts[: len(parts) // 2], parts[len(parts) // 2 :]
+    return Call(_joined, *(_concatenation(half) if len(half) > 1 else half[0] for half in halves))
 
 
 def depth_of(kind: Type) -> int:
@@ -84,14 +89,15 @@ def appended_type(vector: Type, x: Type) -> Type:
 @function("append", result=appended_type, example="append([1, 2], 3); append([1, 2], [8, 9])")
 def append(v: Node[list[Any]], x: Node[Any]) -> Call[Any]:
     """A new vector: `v` followed by `x`, which is one element or a vector of them."""
-    return combine(v, x) if depth_of(x.type) >= depth_of(v.type) else Stack(*elements_of(v), x)
+    is_inner_vector = 0 < depth_of(x.type) < depth_of(v.type)
+    return Stack(*elements_of(v), x) if is_inner_vector else combine(v, x)
 
 
 @function("vectorFlatten", result=lambda x: joined_type(x.element), example="vectorFlatten([[1, 2], [3]])")
 def flatten(x: Node[list[list[Any]]]) -> Call[Any]:
     """The inner vectors joined into one."""
     if x.type.element and holds_numbers(x.type.element):
-        return _concatenation([np.empty(0), np.empty(0), *elements_of(x)])  # type: ignore[no-any-return]
+        return _concatenation([np.empty(0), np.empty(0), *elements_of(x)])
     rows = zip(elements_of(x), x.value, strict=True)
     return Stack(*(Choice(row, index + 1) for row, value in rows for index in range(len(value))))
 
