@@ -46,7 +46,7 @@ def number(rev, expression):
         ("t ~ dnUniformTimeTree(1, [living[1]])", "at least 2 taxa"),
         ("t ~ dnUniformTimeTree(1, [living[1], living[1]])", "'Ape' is given twice"),
         ("t ~ dnUniformTimeTree(0, living)", "cannot grow from the root age, 0"),
-        ("t ~ dnCoalescentSkyline([1, 2], events_per_interval=[2, 2], taxa=living)", "sum to 3"),
+        ("t ~ dnCoalescentSkyline([1, 2], events_per_interval=[1, 1], taxa=living)", "cover 3 mergers"),
         ('t ~ dnCoalescentSkyline([1, 2], [1.0, 2.0], method="specified", taxa=living)', "needs 1 ages"),
         ("t ~ dnUniformTopology(living); mvBranchLengthScale(t)", "bare topology"),
         ("t ~ yule; for (i in 1:5) r[i] ~ dnExp(1); mvRateAgeBetaShift(t, r)", "6 branches.*5 rates"),
@@ -110,3 +110,8 @@ def test_a_starting_tree_keeps_its_constraints_and_ages(rev):
     assert rev("t.containsClade(pair)").strip() == "TRUE"
     assert number(rev, "tmrca(t, pair)") == 7
     assert 2 <= number(rev, 'tmrca(t, clade("Dog"))') <= 3
+
+
+def test_the_last_interval_of_a_skyline_ends_at_the_root(rev):
+    rev(SETUP + "t ~ dnCoalescentSkyline([2, 5], events_per_interval=[2, 2], taxa=living); t.clamp(level)")
+    assert number(rev, "t.lnProbability()") == pytest.approx(-log(2 * 2 * 5) - (6 + 3) / 2 - 2 / 5)

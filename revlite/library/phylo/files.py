@@ -38,7 +38,16 @@ def read_discrete_character_data(
 ) -> Alignment | list[Alignment]:
     """Reads a NEXUS, FASTA or PHYLIP alignment. Several matrices, mixed types or a folder of files give a vector."""
     path = workspace.path(file)
-    found = [data for each in files_at(path) for data in alignments.read_alignments(each)]
+    found: list[Alignment] = []
+    for each in files_at(path):
+        try:
+            found += alignments.read_alignments(each)
+        except alignments.NoAlignmentError:
+            if each == path:
+                raise
+            workspace.sink.note(f"Left out '{each.name}', which is not an alignment.")
+    if not found:
+        raise RevError(f"The folder '{path}' holds no alignment.")
     return found if alwaysReturnAsVector or len(found) > 1 or path.is_dir() else found[0]
 
 

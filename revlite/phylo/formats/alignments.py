@@ -30,6 +30,10 @@ MAX_BYTES = 2**30
 _MISSING = ("", "NA", "na", "N/A", "n/a", "NaN", "nan")
 
 
+class NoAlignmentError(RevError):
+    """A file is in none of the formats for alignments."""
+
+
 def read_alignments(path: Path) -> list[Alignment]:
     """The matrices of a NEXUS, FASTA or PHYLIP file. The content tells the format, not the name."""
     if path.is_file() and path.stat().st_size > MAX_BYTES:
@@ -46,7 +50,7 @@ def read_alignments(path: Path) -> list[Alignment]:
         return read_nexus_alignments(str(path), lines)
     found = f"starts with '{first[:30]}'" if first else "is empty"
     found = "is not UTF-8 text" if UNDECODED in first or "\0" in first else found
-    raise RevError(
+    raise NoAlignmentError(
         f"'{path}' {found}, but an alignment starts with #NEXUS, with '>' (FASTA) or with two numbers (PHYLIP). "
         "For a table, use readDelimitedCharacterData."
     )

@@ -3,6 +3,7 @@
 The pieces are a table with a row for each, the youngest first. A piece holds up to and at the next one's start.
 """
 
+from bisect import bisect
 from collections.abc import Sequence
 from math import inf, nan
 
@@ -46,17 +47,12 @@ def demography(shapes: Ints, points: Vector, changes: Vector, pieces: Matrix) ->
 
 @kernel
 def interval_ends(tree: TreeArrays, mergers: Vector, order: Ints, ends: Vector) -> Vector:
-    """The ages that close intervals with these numbers of mergers; NaN if they do not add up.
-
-    `order` holds the inner nodes.
-    """
+    """The ages that close intervals with these numbers of mergers; the root at most. `order` holds the inner nodes."""
     _sort_by_age(tree, order)
-    passed = total = 0
-    for count in mergers:
-        total += int(count)
+    passed = 0
     for interval in range(len(ends)):
-        passed += int(mergers[interval])
-        ends[interval] = nan if total != len(order) else tree.age[order[passed - 1]] if passed > 0 else 0.0
+        passed = min(passed + int(mergers[interval]), len(order))
+        ends[interval] = tree.age[order[passed - 1]] if passed > 0 else 0.0
     return ends
 
 
@@ -137,12 +133,12 @@ def coalescent_history(rng: Rng, tips: Vector, pieces: Matrix, mergers: Sequence
     Where the sizes allow no tree, the history is one that suits the tips, to be drawn again with other sizes.
     """
     arrivals = np.sort(tips)[::-1].tolist()
-    rows = np.repeat(np.arange(len(mergers)), mergers).tolist()
-    changes = [inf] * len(pieces) if rows else [*pieces[1:, START].tolist(), inf]
+    passed = np.cumsum(mergers[:-1]).tolist()
+    changes = [inf] * len(pieces) if passed else [*pieces[1:, START].tolist(), inf]
     joins: list[float] = []
     now, row, lineages = 0.0, 0, 0
     while arrivals or lineages > 1:
-        row = rows[min(len(joins), len(rows) - 1)] if rows else row
+        row = bisect(passed, len(joins)) if passed else row
         arrival = arrivals[-1] if arrivals else inf
         wait = _wait(pieces, row, now, rng.exponential(2 / (lineages * (lineages - 1)))) if lineages > 1 else inf
         if not wait >= 0 or wait == arrival == changes[row] == inf:

@@ -114,8 +114,8 @@ def coalescent_skyline(
         if times:
             raise RevError("'times' goes with method=\"specified\".")
         mergers = events_per_interval or constant(np.bincount(np.arange(total) % max(count, 1), minlength=count))
-        if len(mergers.value) != count or (sum(mergers.value) != total and not mergers.random):
-            raise RevError(f"'events_per_interval' needs {count} numbers, one for each size, that sum to {total}.")
+        if len(mergers.value) != count or (sum(mergers.value) < total and not mergers.random):
+            raise RevError(f"'events_per_interval' needs {count} numbers, one for each size, to cover {total} mergers.")
     return Coalescent(
         taxa=taxa,
         constraints=Constraints(tuple(constraints or ())),
