@@ -12,15 +12,16 @@ from scipy.integrate import quad, solve_ivp
 from revlite.errors import RevError
 from revlite.phylo.newick import as_time_tree, parse_newick
 from revlite.phylo.priors import coalescent, epochs
-from revlite.phylo.priors.birth_death import ln_birth_death, setting
+from revlite.phylo.priors.birth_death import blank_memo, ln_birth_death, setting
 from revlite.phylo.priors.birth_death_draws import birth_death_histories
 from revlite.phylo.priors.constraints import Constraints, checklist, first_broken_rule
 from revlite.phylo.priors.history import draw_time_tree
 from revlite.phylo.priors.nesting import check_compatible
 from revlite.phylo.priors.tips import fit_tips, tip_ages
 from revlite.phylo.priors.uniform import draw_topology, uniform_history
+from revlite.phylo.proposals import ages as node_ages, dated as rearrange, fossils
 from revlite.phylo.taxa import Clade, Taxon
-from revlite.phylo.tree import is_sampled_ancestor
+from revlite.phylo.tree import TreeArrays, is_sampled_ancestor, link
 
 FOSSIL_TREE = "((((A:1,B:1):0.5,S:0):1.25,G:0.75):1.25,((C:2.25,H:1.75):1,R:0):0.75);"
 
@@ -50,8 +51,9 @@ def table(birth, death, sampling=0.0, removal=0.0, rho=1.0, times=(), kill=0.0, 
     return epochs.tabulate(*columns, kill, times, catch, np.zeros(0), times, scratch)
 
 
-def density(tree, rates, start, from_origin=True, condition="time"):
-    return ln_birth_death(tree.arrays, tip_ages(tree.taxa), rates, start, setting(tree.n_tips, from_origin, condition))
+def density(tree, rates, start, from_origin=True, condition="time", memo=None):
+    given, memo = setting(tree.n_tips, from_origin, condition), memo or blank_memo(tree.n_nodes, rates)
+    return ln_birth_death(tree.arrays, tip_ages(tree.taxa), rates, start, given, memo)
 
 
 def integrated_density(tree, birth, death, sampling, removal, rho, times, kill, catch, origin):
@@ -106,6 +108,32 @@ def test_yule_density_at_extreme_rates(birth):
     tree = fit_tips(tree, 0.0)
     expected = 4 * log(birth) - birth * tree.arrays.length.sum() + log(2**5 / factorial(6))
     assert density(tree, table(birth, 0.0), tree.arrays.age[-1], False) == pytest.approx(expected, rel=1e-12)
+
+
+def test_proposals_keep_the_tree_whole_and_the_remembered_density_fresh():
+    rng = np.random.default_rng(10)
+    tips = rng.choice([0, 0, 0.5, 1.0, 2.0], 25)
+    choices = [table(0.9, 0.4, 0.5), table(1.2, 0.1, 0.5)]
+    tree = draw_time_tree(rng, taxa_aged(*tips), birth_death_histories(rng, choices[0], tips, 4.0, True), [])
+    memo = blank_memo(tree.n_nodes, choices[0])
+    proposals = [
+        (node_ages.slide_node,),
+        (node_ages.scale_subtree,),
+        (node_ages.scale_tree, np.zeros(0), True, 0.05),
+        (rearrange.exchange_narrowly,),
+        (rearrange.interchange_and_redate,),
+        (rearrange.regraft_at_same_age, np.zeros(tree.n_nodes, int)),
+        (fossils.collapse_or_expand, np.flatnonzero(tips), 4.0),
+    ]
+    for step in range(700):
+        propose, *arguments = proposals[rng.integers(len(proposals))]
+        new, rates = tree.with_arrays(TreeArrays(*map(np.copy, tree.arrays))), choices[step // 100 % 2]
+        if propose(rng, new.arrays, *arguments) == -inf:
+            continue
+        relinked = link(new.arrays.parent, age=new.arrays.age, order=new.postorder())
+        assert all(map(np.array_equal, new.arrays, relinked))
+        assert density(new, rates, 4.0, memo=memo) == density(new, rates, 4.0)
+        tree = new if rng.random() < 0.5 and new.arrays.age[-1] < 4 else tree
 
 
 def test_density_given_the_number_of_taxa_integrates_to_one():

@@ -6,7 +6,9 @@ Yule, birth-death, episodic and fossilized birth-death trees are its special cas
 from math import inf, lgamma
 from typing import NamedTuple
 
-from revlite.jit import IntMatrix, Ints, Matrix, kernel
+import numpy as np
+
+from revlite.jit import IntMatrix, Ints, Matrix, Vector, kernel
 from revlite.jit.scalar import divide, log
 from revlite.phylo.clades import common_ancestor
 from revlite.phylo.priors.epochs import (
@@ -36,6 +38,7 @@ from revlite.phylo.tree import TreeArrays, is_sampled_ancestor
 CONDITIONS = ("time", "survival", "sampling", "nTaxa")
 TIME, SURVIVAL, ANY_SAMPLE, TAXA = range(len(CONDITIONS))
 SMALL, LARGE = 1e-100, 1e100  # a running product is turned into a logarithm before it leaves this range
+BLOCK = 16
 
 
 class Setting(NamedTuple):
@@ -48,16 +51,66 @@ def setting(n_tips: int, from_origin: bool, condition: str) -> Setting:
     return Setting(from_origin, CONDITIONS.index(condition), lgamma(n_tips + 1))
 
 
+class Memo(NamedTuple):
+    """The log density of each block of nodes, and the epochs and ages that it was computed from."""
+
+    epochs: Matrix
+    ages: Vector
+    ln_blocks: Vector
+
+
+def blank_memo(n_nodes: int, epochs: Matrix) -> Memo:
+    return Memo(np.full_like(epochs, np.nan), np.zeros(n_nodes), np.zeros(n_nodes // BLOCK + 1))
+
+
 @kernel
-def ln_birth_death(tree: TreeArrays, tips: TipAges, epochs: Matrix, start: float, given: Setting) -> float:
+def ln_birth_death(tree: TreeArrays, tips: TipAges, epochs: Matrix, start: float, given: Setting, memo: Memo) -> float:
     """`start` is the origin or the root's age."""
     root, n_tips = len(tree.age) - 1, len(tips.youngest)
     begins_right = tree.age[root] <= start if given.from_origin else tree.age[root] == start and is_free(tree, root)
     if not (begins_right and is_dated(tree, tips, True)):
         return -inf
-    total, product = epochs[0, LN_Q] - given.ln_labellings, 1.0
-    for node in range(root + given.from_origin):
-        if node < n_tips:
+    total = epochs[0, LN_Q] - given.ln_labellings + _ln_nodes(tree, epochs, root + given.from_origin, memo)
+    lineages = 1 if given.from_origin else 2  # which also counts the orientations of a given root
+    ln_q, u, _ = state_at(epochs, epoch_of(epochs, start), start)
+    total += log(float(lineages)) + lineages * ln_q
+    if given.condition == SURVIVAL:
+        total -= lineages * log(chance_of_survival(epochs, start))
+    elif given.condition == ANY_SAMPLE:
+        total -= lineages * log(u)
+    elif given.condition == TAXA:
+        total -= log(n_tips - 1.0) + 2 * ln_q + n_tips * log(epochs[0, CATCH])
+        total -= (n_tips - 2) * ln_birth_mass(epochs, start) if n_tips > 2 else 0.0
+    return total if total < inf else -inf
+
+
+@kernel
+def _ln_nodes(tree: TreeArrays, epochs: Matrix, count: int, memo: Memo) -> float:
+    """What the first `count` nodes add. Most moves change few ages, so most blocks keep their sums."""
+    same_rates = True
+    for row in range(len(epochs)):
+        for column in range(epochs.shape[1]):
+            same_rates &= memo.epochs[row, column] == epochs[row, column]
+            memo.epochs[row, column] = epochs[row, column]
+    total = 0.0
+    for first in range(0, count, BLOCK):
+        end, same = min(first + BLOCK, count), same_rates
+        for node in range(first, end):
+            # The sign marks an ancestor. Its parent needs none, as that moves in time when it is caught or let go.
+            age = tree.age[node] if tree.length[node] else -tree.age[node]
+            same &= memo.ages[node] == age
+            memo.ages[node] = age
+        if not same:
+            memo.ln_blocks[first // BLOCK] = _ln_block(tree, epochs, first, end)
+        total += memo.ln_blocks[first // BLOCK]
+    return total
+
+
+@kernel
+def _ln_block(tree: TreeArrays, epochs: Matrix, first: int, end: int) -> float:
+    total, product = 0.0, 1.0
+    for node in range(first, end):
+        if tree.first_child[node] < 0:
             exponent, factor = sample_term(epochs, tree.age[node], is_sampled_ancestor(tree, node))
         elif is_free(tree, node):
             exponent, factor = _birth_term(epochs, tree.age[node])
@@ -68,17 +121,7 @@ def ln_birth_death(tree: TreeArrays, tips: TipAges, epochs: Matrix, start: float
         if not SMALL < product < LARGE:
             total += log(product)
             product = 1.0
-    lineages = 1 if given.from_origin else 2  # which also counts the orientations of a given root
-    ln_q, u, _ = state_at(epochs, epoch_of(epochs, start), start)
-    total += log(product * lineages) + lineages * ln_q
-    if given.condition == SURVIVAL:
-        total -= lineages * log(chance_of_survival(epochs, start))
-    elif given.condition == ANY_SAMPLE:
-        total -= lineages * log(u)
-    elif given.condition == TAXA:
-        total -= log(n_tips - 1.0) + 2 * ln_q + n_tips * log(epochs[0, CATCH])
-        total -= (n_tips - 2) * ln_birth_mass(epochs, start) if n_tips > 2 else 0.0
-    return total if total < inf else -inf
+    return total + log(product)
 
 
 @kernel(inline=True)

@@ -19,7 +19,7 @@ from revlite.library.phylo.priors.laws import TimeTreeLaw
 from revlite.library.phylo.priors.timelines import Chances, Rates, Times, epoch_table, events, piecewise
 from revlite.library.phylo.types import TimeTree
 from revlite.phylo.clades import members_of
-from revlite.phylo.priors.birth_death import count_unsampled, ln_birth_death, ln_diversified, ln_incomplete, setting
+from revlite.phylo.priors.birth_death import blank_memo, count_unsampled, ln_birth_death, ln_diversified, ln_incomplete, setting
 from revlite.phylo.priors.birth_death_draws import birth_death_histories
 from revlite.phylo.priors.history import History
 from revlite.phylo.priors.tips import TipAges, draw_tip_ages
@@ -39,7 +39,8 @@ class BirthDeath(TimeTreeLaw):
 
     def ln_density(self, x: Any, tips: TipAges) -> Call[float]:
         given = setting(len(self.taxa), self.origin is not None, self.condition)
-        density: Call[float] = Call(ln_birth_death, x, tips, self.epochs, self.root_age or self.origin, given)
+        memo = blank_memo(2 * len(self.taxa) - 1, self.epochs.operands[-1])
+        density: Call[float] = Call(ln_birth_death, x, tips, self.epochs, self.root_age or self.origin, given, memo)
         if self.diversified:
             density = Call(ln_diversified, x, self.epochs, self.diversified, density)
         if self.incomplete:
