@@ -40,7 +40,8 @@ class Scope:
         """Put `new`, a node without a name, at a name or at an element of it. The node that was there takes it over."""
         table = self.outer if name in self.outer and name not in self.own else self.own
         node = table.get(name)
-        if node is None or (node.name != name and not indices):
+        # What was drawn from a distribution keeps it when its name is used again.
+        if node is None or (not indices and (node.name != name or node.type.linked)):
             node = table[name] = _named(_new_vector(new.by_value) if indices else new, name)
             if not indices:
                 return node

@@ -115,3 +115,20 @@ def test_a_starting_tree_keeps_its_constraints_and_ages(rev):
 def test_the_last_interval_of_a_skyline_ends_at_the_root(rev):
     rev(SETUP + "t ~ dnCoalescentSkyline([2, 5], events_per_interval=[2, 2], taxa=living); t.clamp(level)")
     assert number(rev, "t.lnProbability()") == pytest.approx(-log(2 * 2 * 5) - (6 + 3) / 2 - 2 / 5)
+
+
+def test_the_name_of_a_distribution_may_be_used_again(rev):
+    rev(SETUP + 'free ~ yule; free.clamp(level); yule = dnConstrainedTopology(yule, [clade("Ape", "Dog")]); t ~ yule')
+    assert rev('t.containsClade(clade("Ape", "Dog"))').strip() == "TRUE"
+    assert number(rev, "free.lnProbability()") == pytest.approx(log(8 / 24) - 11)
+
+
+def test_an_autocorrelated_clock_keeps_its_prior_while_the_tree_changes(rev):
+    """Log rates drift as Brownian motion, so that of a tip has the root's age as its variance on any tree."""
+    rev(SETUP + "t ~ dnUniformTimeTree(2, living); drift[7] <- 0.0; moves = [mvNarrow(t), mvNodeTimeSlideUniform(t)]")
+    rev(
+        "for (i in 6:1) { drift[i] ~ dnNormal(drift[t.parent(i)], sqrt(t.branchLength(i))); moves.append(mvSlide(drift[i], 3)) }"
+    )
+    rev('square := drift[1] * drift[1]; mcmc(model(t), moves, [mnFile(square, filename="run.log")]).run(40000)')
+    assert "Not compiled" not in rev.notes
+    assert number(rev, 'mean(readTrace("run.log")[5].getValues())') == pytest.approx(2, abs=0.3)

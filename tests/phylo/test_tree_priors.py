@@ -19,7 +19,9 @@ from revlite.phylo.priors.history import draw_time_tree
 from revlite.phylo.priors.nesting import check_compatible
 from revlite.phylo.priors.tips import fit_tips, tip_ages
 from revlite.phylo.priors.uniform import draw_topology, uniform_history
-from revlite.phylo.proposals import ages as node_ages, dated as rearrange, fossils
+from revlite.phylo.proposals import ages as node_ages
+from revlite.phylo.proposals import dated as rearrange
+from revlite.phylo.proposals import fossils
 from revlite.phylo.taxa import Clade, Taxon
 from revlite.phylo.tree import TreeArrays, is_sampled_ancestor, link
 

@@ -19,7 +19,14 @@ from revlite.library.phylo.priors.laws import TimeTreeLaw
 from revlite.library.phylo.priors.timelines import Chances, Rates, Times, epoch_table, events, piecewise
 from revlite.library.phylo.types import TimeTree
 from revlite.phylo.clades import members_of
-from revlite.phylo.priors.birth_death import blank_memo, count_unsampled, ln_birth_death, ln_diversified, ln_incomplete, setting
+from revlite.phylo.priors.birth_death import (
+    blank_memo,
+    count_unsampled,
+    ln_birth_death,
+    ln_diversified,
+    ln_incomplete,
+    setting,
+)
 from revlite.phylo.priors.birth_death_draws import birth_death_histories
 from revlite.phylo.priors.history import History
 from revlite.phylo.priors.tips import TipAges, draw_tip_ages
