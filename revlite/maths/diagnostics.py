@@ -34,7 +34,10 @@ def effective_size(values: ArrayLike) -> float:
 def bulk_effective_size(values: ArrayLike) -> float:
     """The effective size of the samples' normal scores, which heavy tails cannot upset."""
     halves = _halves(values)
-    return math.nan if halves is None else _effective_size(_normal_scores(halves))
+    if halves is None:
+        return math.nan
+    order = np.argsort(halves, axis=None)
+    return _effective_size(_normal_scores(halves.ravel()[order], order).reshape(halves.shape))
 
 
 def r_hat(values: ArrayLike) -> float:
@@ -42,8 +45,12 @@ def r_hat(values: ArrayLike) -> float:
     halves = _halves(values)
     if halves is None:
         return math.nan
-    spread = np.abs(halves - np.median(halves))
-    return float(np.fmax(scale_reduction(_normal_scores(halves)), scale_reduction(_normal_scores(spread))))
+    order = np.argsort(halves, axis=None)
+    ordered = halves.ravel()[order]
+    spread = np.abs(ordered - (ordered[ordered.size // 2 - 1] + ordered[ordered.size // 2]) / 2)
+    outwards = np.argsort(spread, kind="stable")  # merges the two ordered sides
+    scores = _normal_scores(ordered, order), _normal_scores(spread[outwards], order[outwards])
+    return float(np.fmax(*(scale_reduction(each.reshape(halves.shape)) for each in scores)))
 
 
 def scale_reduction(runs: Samples) -> float:
@@ -80,23 +87,26 @@ def _halves(values: ArrayLike) -> Samples | None:
     return (halves - low) / (high - low) if high - low > 1e100 or high - low < 1e-100 else halves  # squares must fit
 
 
-def _normal_scores(runs: Samples) -> Samples:
-    """The normal quantile of each sample's rank among all runs; ties share their mean rank."""
+def _normal_scores(ordered: Samples, places: NDArray[np.intp]) -> Samples:
+    """The normal quantile of each ordered sample's rank, put back in its place. Ties share their mean rank."""
     from scipy.special import ndtri
 
-    _, group, ties = np.unique(runs, return_inverse=True, return_counts=True)
-    ranks = np.cumsum(ties) - (ties - 1) / 2
-    scores: Samples = ndtri((ranks - 0.375) / (runs.size + 0.25))
-    return scores[group].reshape(runs.shape)
+    edges = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True])))
+    ranks = (edges[:-1] + edges[1:] + 1) / 2
+    scores = np.empty(ordered.size)
+    scores[places] = np.repeat(ndtri((ranks - 0.375) / (ordered.size + 0.25)), np.diff(edges))
+    return scores
 
 
 def _autocovariance(runs: Samples) -> Samples:
     """The autocovariance at every lag, averaged over the runs."""
     length = runs.shape[1]
-    padded = 1 << (2 * length - 1).bit_length()
-    spectrum = np.fft.rfft(runs - runs.mean(axis=1, keepdims=True), padded)
-    power = (spectrum.real**2 + spectrum.imag**2).mean(axis=0)
-    return np.fft.irfft(power, padded)[:length] / length
+    centred = runs - runs.mean(axis=1, keepdims=True)
+    unit = 1 << max(0, length.bit_length() - 2)
+    padded = -(-2 * length // unit) * unit  # a power of two times 4 to 8, on which the transform is quick
+    spectrum = np.fft.rfft(centred, padded)
+    covariance: Samples = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=0), padded)
+    return covariance[:length] / length
 
 
 def _effective_size(runs: Samples) -> float:

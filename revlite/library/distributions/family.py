@@ -118,7 +118,7 @@ class Family:
         for text, holds, left, right, limit in self.conditions:
             involved = [left] if right is None else [left, right]
             if all(at in fixed for at in involved):
-                sides = fixed[left], limit if right is None else fixed[right]
+                sides: tuple[Any, Any] = fixed[left], limit if right is None else fixed[right]
                 common_length([len(side) for side in sides if np.ndim(side)] or [1])
                 met = holds(*sides) | (may_be_equal and right is not None and sides[0] == sides[1])
                 if not np.all(met):

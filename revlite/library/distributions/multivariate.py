@@ -70,7 +70,7 @@ def dirichlet(alpha: Node[RealPositives]) -> Law[Simplex]:
     return Dirichlet(alpha)
 
 
-class Multinomial(NumericLaw[Vector]):
+class Multinomial(NumericLaw[Any]):
     type = NATURAL.vector
     size: int
 
