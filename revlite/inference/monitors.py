@@ -112,7 +112,9 @@ class Table(Writer):
         return (self.separator or "").replace("%", "%%").join(formats) + "\n"
 
     def _line(self, cells: list[str]) -> str:
-        return self._template(["%s"] * len(cells)) % tuple(map(self._cell, cells))
+        whole = "".join(cells)
+        is_plain = self._cell(whole) is whole and '"' not in whole
+        return self._template(["%s"] * len(cells)) % tuple(cells if is_plain else map(self._cell, cells))
 
     def _cell(self, text: str) -> str:
         is_plain = (self.separator or "\n") not in text and "\n" not in text and not text.startswith('"')

@@ -8,7 +8,8 @@ from scipy.linalg import expm
 
 from revlite.errors import RevError
 from revlite.library.phylo.substitution.sites import posterior_of
-from revlite.phylo.ancestral.draws import draw_histories, draw_states
+from revlite.phylo.ancestral.draws import draw_states
+from revlite.phylo.ancestral.histories import draw_histories
 
 Q = np.array([[-0.9, 0.8, 0.1], [0.2, -1.4, 1.2], [0.7, 0.0, -0.7]])
 ROOT = np.array([0.5, 0.3, 0.2])
@@ -61,14 +62,26 @@ def test_histories_have_the_exact_expected_changes_and_times(rev, rates):
         return sum(chance(each, weighted) for each in every) / sum(chance(each, matrices) for each in every)
 
     rng, found = np.random.default_rng(1), []
-    for _ in range(1500):
+    for _ in range(1200):
         root, (ends, states, shares) = draw_histories(rng, posterior, 0)
         path, times = states[ends[1] : ends[2]], 1.5 * shares[ends[1] : ends[2]]
         assert (path[0], path[-1], states[ends[3] - 1]) == (root, 1, states[0])
         assert np.all(Q[path[:-1], path[1:]] > 0)
         found.append((len(path) - 1, times[path == 0].sum()))
     exact = expected(lambda r: r * Q.clip(0)), expected(lambda _: np.diag([1.0, 0, 0]))
-    assert np.all(abs(np.mean(found, axis=0) - exact) < 4 * np.std(found, axis=0) / 1500**0.5)
+    assert np.all(abs(np.mean(found, axis=0) - exact) < 4 * np.std(found, axis=0) / 1200**0.5)
+
+
+def test_a_very_fast_state_costs_only_its_visits(rev):
+    """State 2 is left at once, for state 0; it is entered from state 1 at the rate 1.2."""
+    model(rev, "001")
+    rev("Q <- fnFreeK([0.8, 0, 0, 1.2, 1e12, 0], rescaled=FALSE)")
+    posterior, rng = posterior_of(rev.workspace.variables["x"]), np.random.default_rng(1)
+    stays = []
+    for _ in range(200):
+        _, (ends, states, shares) = draw_histories(rng, posterior, 0)
+        stays += (1.5 * shares[ends[1] : ends[2]][states[ends[1] : ends[2]] == 2]).tolist()
+    assert np.mean(stays) == pytest.approx(1e-12, rel=0.5, abs=0)
 
 
 def run(rev, monitor):

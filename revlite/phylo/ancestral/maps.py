@@ -9,7 +9,7 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.jit import IntMatrix, Ints, Vector
-from revlite.phylo.ancestral.draws import Histories
+from revlite.phylo.ancestral.histories import Histories
 from revlite.phylo.ancestral.logs import NodeSamples
 from revlite.phylo.newick import nest, quote
 from revlite.phylo.tree import Tree
@@ -20,10 +20,14 @@ EVENT_COLUMNS = (
 )
 
 
-def simmap(tree: Tree, histories: Sequence[str]) -> str:
-    """Newick with each branch's history in place of its length."""
-    names = [*map(quote, tree.names), *[""] * (tree.n_nodes - tree.n_tips)]
-    return nest(tree, [*(f"{name}:{history}" for name, history in zip(names[:-1], histories, strict=False)), ""])
+class SimmapWriter:
+    """Writes Newick with each branch's history in place of its length, for trees on the taxa of this one."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._heads = [*(f"{quote(name)}:" for name in tree.names), *[":"] * (tree.root - tree.n_tips)]
+
+    def __call__(self, tree: Tree, histories: Sequence[str]) -> str:
+        return nest(tree, [*map(str.__add__, self._heads, histories), ""])
 
 
 def history_texts(histories: Histories, lengths: Vector, symbols: Sequence[str], youngest_first: bool) -> list[str]:
@@ -31,7 +35,7 @@ def history_texts(histories: Histories, lengths: Vector, symbols: Sequence[str],
     times = histories.shares[: ends[-1]] * np.repeat(lengths, np.diff(histories.ends, prepend=0))
     pairs = zip(histories.states[: ends[-1]].tolist(), times.tolist(), strict=True)
     pieces, way = [f"{symbols[state]},{time:.10g}" for state, time in pairs], -1 if youngest_first else 1
-    return ["{" + ":".join(pieces[start:end][::way]) + "}" for start, end in pairwise([0, *ends])]
+    return [f"{{{':'.join(pieces[start:end][::way])}}}" for start, end in pairwise([0, *ends])]
 
 
 def _history_text(states: Sequence[object], times: Sequence[float]) -> str:
@@ -88,7 +92,7 @@ def sliced_maps(samples: NodeSamples, slices: int, conditional: bool) -> SlicedM
         agreeing[node] = rows[counted] if conditional else rows[:0]
         widths = np.diff(edges)[::-1].tolist()
         texts[node] = [_history_text(values[::-1], widths) for values in (best, support, shifts)]
-    return SlicedMaps(*(simmap(tree, histories) for histories in zip(*texts, strict=True)))
+    return SlicedMaps(*(SimmapWriter(tree)(tree, histories) for histories in zip(*texts, strict=True)))
 
 
 def _at_slices(cells: list[str], edges: Vector, file: str) -> tuple[list[str], IntMatrix, list[int]]:

@@ -1,5 +1,7 @@
 """Allocates all that the kernels of one likelihood need, and binds them to it."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -40,6 +42,7 @@ class Pruning:
         """With `keep_root`, messages always flow to the tree's own root."""
         self.patterns, self.pool = patterns, pool
         self._bound: list[Bound] = []
+        self._evaluators: dict[int, tuple[Bound, tuple[Any, ...]]] = {}  # by the number of branch rates
         self.layout = layout = Layout.of(len(mixture.invariable), len(mixture.rate))
         self.n_tips, self.n_nodes = len(patterns.codes), len(tree.parent) + count_extra_nodes(tree)
         self.n_blocks = count_blocks(layout, len(patterns.weight))
@@ -73,7 +76,17 @@ class Pruning:
         self.arrays = update.Work(model, root, self.sending, scratch)
 
     def evaluate(self, tree: TreeArrays, branch_rates: Vector, mixture: MixtureArrays, edge_rates: Vector) -> float:
-        return float(Bound(update.evaluate, tree, branch_rates, mixture, edge_rates, self.arrays)())
+        """Copying the inputs into arrays that are already bound is far quicker than binding the workspace anew."""
+        given = *tree, branch_rates, *mixture, edge_rates
+        if len(branch_rates) not in self._evaluators:
+            own = TreeArrays(*map(np.copy, tree)), np.array(branch_rates, float)
+            model = MixtureArrays(*map(np.copy, mixture)), np.array(edge_rates, float)
+            bound = Bound(update.evaluate, *own, *model, self.arrays)
+            self._evaluators[len(branch_rates)] = bound, (*own[0], own[1], *model[0], model[1])
+        bound, kept = self._evaluators[len(branch_rates)]
+        for target, source in zip(kept, given, strict=True):
+            target[...] = source
+        return float(bound())
 
     @property
     def size_in_bytes(self) -> int:
