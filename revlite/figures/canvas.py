@@ -99,7 +99,7 @@ def _draw_panel(axes: Axes, panel: model.Panel) -> None:
             drawn.set_ticks(values, [f"{value:g}" for value in values])
             drawn.set_minor_formatter("")
         else:
-            count = 5 if max(map(abs, ends)) >= 1e5 else "auto"  # long numbers need more room
+            count: Any = 5 if max(map(abs, ends)) >= 1e5 else "auto"  # long numbers need more room
             drawn.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1))
     if panel.to_scale:
         axes.set_aspect("equal")

@@ -11,7 +11,15 @@ from revlite.phylo.taxa import Clade, Taxon
 from revlite.phylo.traces.trace import TreeTrace
 from revlite.phylo.tree import Tree
 
-TAXON = Type("Taxon", holds=Taxon)
+
+class _TaxonType(Type):
+    """A vector of names will do for one of taxa: scripts pass `data.names()` to tree priors."""
+
+    def admits(self, value: object) -> bool:
+        return isinstance(value, Taxon | str)
+
+
+TAXON = _TaxonType("Taxon", holds=Taxon, cast=lambda value: Taxon(value) if isinstance(value, str) else value)
 CLADE = Type("Clade", holds=Clade)
 ALIGNMENT = Type("AbstractHomologousDiscreteCharacterData", holds=Alignment)
 TREE = Type("Tree", holds=Tree)

@@ -64,7 +64,8 @@ def draw_histories(rng: Rng, posterior: Posterior, pattern: int) -> tuple[int, H
     changes = (first != last) | (rng.random(len(first)) * chances.clip(max=1) > np.exp(-leaving[branches, first]))
     halvings = changes * (FINENESS + np.frexp(leaving.max(axis=1))[1].clip(0)).astype(np.int64)
     levels = halvings.max() + 1
-    scratch = _Scratch(*map(np.empty, ((levels, n_states, n_states), (levels, n_states), (levels, 5), n_states + 2)))
+    shapes = (levels, n_states, n_states), (levels, n_states), (levels, 5), (n_states + 2,)
+    scratch = _Scratch(*(np.empty(shape) for shape in shapes))
     out = Histories(np.empty_like(branches), np.empty(MOST_PIECES, np.int64), np.empty(MOST_PIECES))
     if not compiled(_draw_all)(rng, q, _Branches(first, last, lengths, halvings), scratch, out):
         raise RevError(

@@ -79,8 +79,8 @@ class Pruning:
         """Copying the inputs into arrays that are already bound is far quicker than binding the workspace anew."""
         given = *tree, branch_rates, *mixture, edge_rates
         if len(branch_rates) not in self._evaluators:
-            own = TreeArrays(*map(np.copy, tree)), np.array(branch_rates, float)
-            model = MixtureArrays(*map(np.copy, mixture)), np.array(edge_rates, float)
+            own = TreeArrays._make(map(np.copy, tree)), np.array(branch_rates, float)
+            model = MixtureArrays._make(map(np.copy, mixture)), np.array(edge_rates, float)
             bound = Bound(update.evaluate, *own, *model, self.arrays)
             self._evaluators[len(branch_rates)] = bound, (*own[0], own[1], *model[0], model[1])
         bound, kept = self._evaluators[len(branch_rates)]
