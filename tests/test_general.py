@@ -92,10 +92,10 @@ def test_append_leaves_nodes_and_distributions_linked(rev):
 
 def test_folders_are_the_workspaces_own(rev):
     rev('for (name in ["b.txt", "a.txt", ".hidden", "deep/c.txt"]) write("x", filename="notes/" + name)')
-    assert value(rev, 'listFiles("notes")') == ["notes/a.txt", "notes/b.txt"]
+    assert value(rev, 'listFiles("notes")') == ["notes/a.txt", "notes/b.txt", "notes/deep"]
     rev('setwd("notes")')
     assert value(rev, "listFiles(recursive=TRUE, includeDirs=TRUE)") == ["a.txt", "b.txt", "deep", "deep/c.txt"]
-    assert value(rev, "listFiles(allFiles=TRUE)") == [".hidden", "a.txt", "b.txt"]
+    assert value(rev, "listFiles(allFiles=TRUE, recursive=TRUE)") == [".hidden", "a.txt", "b.txt", "deep/c.txt"]
     assert rev('system("echo hello"); system("echo x > made.txt"); fileExists("made.txt")').split() == ["hello", "TRUE"]
 
 

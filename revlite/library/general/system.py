@@ -41,14 +41,17 @@ def file_exists(workspace: Workspace, file: String) -> Bool:
 def list_files(
     workspace: Workspace, path: String = ".", allFiles: Bool = False, recursive: Bool = False, includeDirs: Bool = False
 ) -> list[String]:
-    """The files in a folder, in alphabetical order, each with `path` before it. `allFiles` adds the hidden ones."""
+    """What a folder holds, in alphabetical order, each with `path` before it. `allFiles` adds what is hidden.
+
+    As in R, a `recursive` listing leaves out the folders themselves unless `includeDirs`.
+    """
     folder = _folder(workspace, path)
     found = (entry.relative_to(folder) for entry in folder.glob("**/*" if recursive else "*"))
     return sorted(
         (path / entry).as_posix()
         for entry in found
         if BACKUP_FOLDER not in entry.parts
-        and (includeDirs or not (folder / entry).is_dir())
+        and (includeDirs or not recursive or not (folder / entry).is_dir())
         and (allFiles or not any(part.startswith(".") for part in entry.parts))
     )
 
