@@ -88,6 +88,7 @@ def test_literals():
         ("f <- function(x) x", "1:6", "function f(x)"),
         ("f(x) <- 2", "1:1", "needs a variable"),
         ("9223372036854775808", "1:1", "too large"),
+        pytest.param('"\\' * 100_000, "1:1", "never closed", id="quotes"),
         pytest.param("9" * 100_000, "1:1", "too large", id="digits"),
         pytest.param("(" * 100_000, "1:202", "200 levels", id="brackets"),
         pytest.param("2^" * 100_000, "1:2001", "200 levels", id="powers"),

@@ -68,8 +68,8 @@ def _read(text: str) -> tuple[list[Word], str | None]:
     """The words of `text`, and the start of the string that it ends in, if it does."""
     found: list[Word] = []
     for word in words(Source("", text)):
-        if word.text == '"':
-            return found, text[word.span.end :]
+        if word.type == "STRAY" and word.text[0] == '"':
+            return found, word.text[1:]
         found.append(word)
     return found, None
 

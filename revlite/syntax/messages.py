@@ -41,7 +41,7 @@ class Unfinished(RevError):
 
 def stray(word: Word) -> RevError:
     """The error for a character that is no part of Rev."""
-    if word.text == '"':
+    if word.text[0] == '"':
         return Unfinished("This string is never closed: expected a '\"' at its end.", word.span)
     name = unicodedata.name(word.text, f"character U+{ord(word.text):04X}").lower()
     if plain := LOOKALIKES.get(word.text):
