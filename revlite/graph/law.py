@@ -52,6 +52,9 @@ class Law(Generic[T]):
         """The value of `x` after a parameter or its hidden state has changed, if that changes it."""
         return None
 
+    def suit_children(self, x: AnyNode, rng: Rng) -> None:
+        """While a chain seeks its start: try to give `x` a value under which the data below it are possible."""
+
     def automatic_moves(self, x: AnyNode) -> list[tuple[str, dict[str, Any]]] | None:
         """Moves for a free `x` that has none, as Rev names with labelled arguments. None chooses by `x`'s type."""
         return None

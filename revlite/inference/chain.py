@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -169,10 +170,12 @@ class Chain:
         self.sampler.heat(*self._heats)
         return self.sampler.start()
 
-    def _redraw(self) -> None:
-        for node in self.model.free:
-            if not node.pinned:
-                law.redraw(node, self.rng)
+    def _redraw(self, with_search: bool = False) -> None:
+        free = [node for node in self.model.free if not node.pinned]
+        for node in free:
+            law.redraw(node, self.rng)
+        for node in free if with_search else ():
+            node.law.suit_children(node, self.rng)
 
     def _find_start(self) -> None:
         """Redraw while the density is 0. Priors are checked first, as they are the cheaper."""
@@ -183,7 +186,7 @@ class Chain:
             if impossible is None:
                 return
             if attempt > 1:
-                self._redraw()
+                self._redraw(with_search=isqrt(tries - attempt) ** 2 == tries - attempt)  # ever more seldom
         assert impossible
         raise RevError(_why_impossible(impossible, tries))
 

@@ -126,9 +126,26 @@ def test_the_name_of_a_distribution_may_be_used_again(rev):
 def test_an_autocorrelated_clock_keeps_its_prior_while_the_tree_changes(rev):
     """Log rates drift as Brownian motion, so that of a tip has the root's age as its variance on any tree."""
     rev(SETUP + "t ~ dnUniformTimeTree(2, living); drift[7] <- 0.0; moves = [mvNarrow(t), mvNodeTimeSlideUniform(t)]")
-    rev(
-        "for (i in 6:1) { drift[i] ~ dnNormal(drift[t.parent(i)], sqrt(t.branchLength(i))); moves.append(mvSlide(drift[i], 3)) }"
-    )
+    rev("for (i in 6:1) drift[i] ~ dnNormal(drift[t.parent(i)], sqrt(t.branchLength(i)))")
+    rev("for (i in 1:6) moves.append(mvSlide(drift[i], 3))")
     rev('square := drift[1] * drift[1]; mcmc(model(t), moves, [mnFile(square, filename="run.log")]).run(40000)')
     assert "Not compiled" not in rev.notes
     assert number(rev, 'mean(readTrace("run.log")[5].getValues())') == pytest.approx(2, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        "dnBDP(1, rootAge=root, taxa=taxa)",
+        "dnFBDP(lambda=1, mu=0, psi=0, rho=1, origin=root, taxa=taxa)",
+        "dnCoalescent(1, taxa)",
+    ],
+)
+def test_a_chain_starts_under_calibrations_that_the_prior_would_never_meet(rev, law):
+    rev(f'for (i in 1:30) taxa[i] = taxon("t" + i); root ~ dnUniform(20, 150); t ~ {law}')
+    rev("""for (i in 1:8) {
+        members[i] = taxa[i]; members[i + 1] = taxa[i + 1]
+        age[i] := tmrca(t, clade(members)); fossil[i] ~ dnUniform(age[i] - 3, age[i]); fossil[i].clamp(10 * i)
+    }""")
+    rev('mcmc(model(t), [mnFile(age[8], filename="run.log")]).run(5)')
+    assert 80 <= number(rev, 'mean(readTrace("run.log")[5].getValues())') <= 83

@@ -4,7 +4,7 @@ Under all our priors, given those ages, any two lineages are equally likely to b
 """
 
 from bisect import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -13,6 +13,7 @@ import numpy as np
 from revlite.errors import RevError
 from revlite.jit import Rng, Vector
 from revlite.maths.steps import pick
+from revlite.phylo.clades import tip_sets
 from revlite.phylo.priors.constraints import Rule, checklist, first_broken_rule
 from revlite.phylo.priors.nesting import Nesting, choose_clades, nest, unbuildable
 from revlite.phylo.taxa import Taxon
@@ -114,23 +115,38 @@ def _take(rng: Rng, pool: list[int]) -> int:
 
 
 def _pin_ages(rng: Rng, tree: Tree, rules: Sequence[Rule], limit: float) -> Tree:
-    """Put each clade that states an age there, and move the nodes that are in the way. Parents follow children."""
-    dated = {rule.options[0]: rule for rule in rules if rule.age and len(rule.options) == 1 and not rule.negative}
+    """Put each clade that states an age there."""
+    dated = [rule for rule in rules if rule.age and len(rule.options) == 1 and not rule.negative]
     if not dated:
         return tree
-    ages, pinned = tree.arrays.age.copy(), set[int]()
-    floor, below = ages.copy(), [frozenset([tip]) for tip in range(tree.n_tips)]
-    for node in range(tree.n_tips, tree.n_nodes):
+    nodes = {tips: node for node, tips in enumerate(tip_sets(tree, range(tree.n_tips)))}
+    allowed = {nodes[sum(1 << tip for tip in rule.options[0])]: np.array([rule.age]) for rule in dated}
+    if (moved := move_ages(rng, tree, allowed, limit)) is None:
+        stated = ", ".join(f"{rule.label} at {rule.age:g}" for rule in dated)
+        raise RevError(f"No tree has its clades at these ages, as one would hold something older: {stated}.")
+    return moved
+
+
+def move_ages(rng: Rng, tree: Tree, allowed: Mapping[int, Vector], limit: float) -> Tree | None:
+    """Give some inner nodes one of their `allowed` ages, which ascend, and move others that are in the way.
+
+    None if no choice keeps each node above its children.
+    """
+    inner = [node for node in tree.postorder() if node >= tree.n_tips]
+    ages = tree.arrays.age.copy()
+    least, sizes, choices = ages.copy(), [1] * tree.n_nodes, {}
+    for node in inner:
         left, right = tree.children(node)
-        below.append(below[left] | below[right])
-        floor[node] = max(floor[left], floor[right])
-        if (rule := dated.get(below[node])) and rule.age:
-            if rule.age <= floor[node]:
-                raise RevError(f"The clade {rule.label} is to have age {rule.age:g}, but holds something older.")
-            floor[node] = ages[node] = rule.age
-            pinned.add(node)
-    for node in range(tree.root, tree.n_tips - 1, -1):
-        ceiling = ages[tree.arrays.parent[node]] if node < tree.root else min(limit, 2 * max(floor[node], ages[node]))
-        if node not in pinned and not floor[node] < ages[node] <= ceiling:
-            ages[node] = floor[node] + (ceiling - floor[node]) * rng.random() ** (1 / (len(below[node]) - 1))
+        least[node], sizes[node] = max(least[left], least[right]), sizes[left] + sizes[right]
+        if node in allowed:
+            choices[node] = allowed[node][allowed[node] > least[node]]
+            if not len(choices[node]):
+                return None
+            least[node] = choices[node][0]
+    for node in reversed(inner):
+        ceiling = ages[tree.arrays.parent[node]] if node < tree.root else min(limit, 2 * max(least[node], ages[node]))
+        if node in choices:
+            ages[node] = choices[node][pick(rng, max(1, int(np.searchsorted(choices[node], ceiling))))]
+        elif not least[node] < ages[node] <= ceiling:
+            ages[node] = least[node] + (ceiling - least[node]) * rng.random() ** (1 / (sizes[node] - 1))
     return tree.with_ages(ages)

@@ -12,6 +12,7 @@ from revlite.graph.call import Call, value_of
 from revlite.graph.law import Law
 from revlite.graph.node import AnyNode
 from revlite.jit import Rng, kernel
+from revlite.library.phylo.priors.calibrations import suit_calibrations
 from revlite.library.phylo.types import TIME_TREE
 from revlite.phylo.measures import is_binary
 from revlite.phylo.priors.constraints import (
@@ -26,7 +27,7 @@ from revlite.phylo.priors.history import History, draw_time_tree
 from revlite.phylo.priors.nesting import check_compatible
 from revlite.phylo.priors.tips import LIVING_SHARE, TipAges, as_living, fit_tips, refuse_fossils, tip_ages
 from revlite.phylo.proposals.surgery import root_of, set_age
-from revlite.phylo.taxa import Taxon, match_taxa, repeated
+from revlite.phylo.taxa import Clade, Taxon, match_taxa, repeated
 from revlite.phylo.tree import Tree, TreeArrays
 
 Moves = list[tuple[str, dict[str, Any]]]
@@ -168,6 +169,15 @@ class TimeTreeLaw(TreeLaw):
         elif abs(given - root_age.value) > LIVING_SHARE * given:
             raise RevError(f"The tree's root age is {given:g}, but its distribution fixes it at {root_age.value:g}.")
         return _with_root_at(tree, root_age.value)
+
+    def suit_children(self, x: AnyNode, rng: Rng) -> None:
+        def draw(clades: list[Clade]) -> Tree:
+            plain = tuple(Clade(clade.taxa) for clade in clades)
+            return replace(self, constraints=self.constraints + Constraints(plain)).draw(rng)
+
+        start = self.root_age or self.origin
+        if not self.initial:
+            suit_calibrations(rng, x, draw, start.value if start else inf, tied=self.root_age is not None)
 
     def follow(self, x: AnyNode) -> Call[Tree] | None:
         if not self.root_age:
