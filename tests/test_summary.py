@@ -92,7 +92,7 @@ def test_distributions_and_vectors(rev):
         ('summary(["a.log", "b.log"])', "differ in 'x'"),
         ('summary("a.log", burnin=10)', "leaves none"),
         ('write("Iteration\\tx\\n", filename="c.log"); summary("c.log")', "no samples"),
-        ("x ~ dnNormal(); summary(mcmc(model(x), []))", r"run\(\) first"),
+        ("x ~ dnNormal(); summary(mcmc(model(x), []))", "fewer than 10 samples"),
     ],
 )
 def test_refusals(rev, script, message):

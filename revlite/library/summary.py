@@ -105,7 +105,7 @@ def of_run(workspace: Workspace, x: Mcmc, burnin: Probability = 0.1, mass: Proba
         raise RevError("summary: a burn-in of 1 leaves no samples. Give a fraction, such as 0.25.")
     digests = [job.digest for job in x.jobs]
     if not len(runs := settled(digests, burnin)):
-        raise RevError(f"summary needs {FEWEST_ROWS} generations of this analysis or more. Call its run() first.")
+        raise RevError(f"summary: this analysis has kept fewer than {FEWEST_ROWS} samples. Call its run() for more.")
     _report(workspace, [dict(zip(digests[0].names, run.T, strict=True)) for run in runs], mass)
     if len(digested(x.recipe.model)) < sum(node.random for node in variables_of(x.recipe.model)):
         workspace.sink.out(f'A run keeps at most {MOST_COLUMNS} quantities. For all, use its log: summary("my.log").')

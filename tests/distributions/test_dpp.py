@@ -105,6 +105,7 @@ def test_cluster_counts_under_a_vague_prior_on_the_concentration(rev):
         ("x ~ dnDPP(1, dnNormal(), 3); x.clamp([1, 2])", "needs 3 elements"),
         ("x ~ dnIID(3, dnNormal()); mvDPPValueSliding(x)", "drawn from dnDPP"),
         ("x ~ dnDPP(1, dnPoisson(2), 3); mvDPPValueScaling(x)", "whole numbers"),
+        ("x ~ dnDPP(1, dnExp(), 3); mvVectorSingleElementScale(x)", "break up the clusters"),
         ("fnDppConcFromMean(10, 10)", "cannot be 10"),
         ("fnDppNumCatsProbs(1, 1e6)", "the limit is 10,000"),
         ('fnStirling("first", 200, 3)', "lnFirst"),

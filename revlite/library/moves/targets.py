@@ -7,6 +7,7 @@ from revlite.errors import RevError
 from revlite.graph.node import AnyNode
 from revlite.graph.types import REAL, SIMPLEX, SYMMETRIC_MATRIX, Type
 from revlite.graph.vectors import leaves
+from revlite.library.distributions.dpp import DirichletProcess
 from revlite.library.distributions.mixtures import Jump, Mixture
 
 MOST_LOG_WIDTH = 1e3  # of a scaling move's window
@@ -19,6 +20,8 @@ def variables(*nodes: AnyNode) -> Changed:
             raise RevError(f"A move changes stochastic variables, made with ~, and '{leaf}' is not one.")
         if isinstance(leaf.law, Mixture):
             raise RevError(f"'{leaf}' is one of the values of a mixture. Use mvMixtureAllocation or mvRJSwitch.")
+        if isinstance(leaf.law, DirichletProcess):
+            raise RevError(f"This move would break up the clusters of '{leaf}'. Use the moves that begin with mvDPP.")
         if isinstance(getattr(leaf.law, "base", None), Mixture | Jump):
             raise RevError(f"'{leaf}' hides a mixture from the moves. Give each mixture a variable of its own.")
     changed = Changed(*nodes)
