@@ -50,7 +50,8 @@ def r_hat(values: ArrayLike) -> float:
     spread = np.abs(ordered - (ordered[ordered.size // 2 - 1] + ordered[ordered.size // 2]) / 2)
     outwards = np.argsort(spread, kind="stable")  # merges the two ordered sides
     scores = _normal_scores(ordered, order), _normal_scores(spread[outwards], order[outwards])
-    return float(np.fmax(*(scale_reduction(each.reshape(halves.shape)) for each in scores)))
+    of_location, of_spread = (scale_reduction(each.reshape(halves.shape)) for each in scores)
+    return float(np.fmax(of_location, of_spread))
 
 
 def scale_reduction(runs: Samples) -> float:
@@ -106,7 +107,7 @@ def _autocovariance(runs: Samples) -> Samples:
     padded = -(-2 * length // unit) * unit  # a power of two times 4 to 8, on which the transform is quick
     spectrum = np.fft.rfft(centred, padded)
     covariance: Samples = np.fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=0), padded)
-    return covariance[:length] / length
+    return np.divide(covariance[:length], length)
 
 
 def _effective_size(runs: Samples) -> float:
