@@ -71,6 +71,7 @@ def test_a_formula_is_right_at_the_prompt_and_compiled_in_a_run(rev, formula):
         ("round(0.49999999999999994)", "0"),
         ("floor(log(1000, 10))", "3"),
         ("seq(0, 0.3, 0.1)", "0,0.1,0.2,0.3"),
+        ("v(min(3, -1, 2), max(1, 2.5))", "-1,2.5"),
         ("seq(3, 1)", "3,2,1"),
         ('c("a", ["b", "c"])', "a,b,c"),
         ('vectorFlatten([["a"], ["b", "c"]])', "a,b,c"),
@@ -81,6 +82,20 @@ def test_a_formula_is_right_at_the_prompt_and_compiled_in_a_run(rev, formula):
 )
 def test_edge_cases(rev, expression, printed):
     assert rev(f"print({expression})").strip() == printed
+
+
+def test_a_vector_whose_length_is_sampled(rev):
+    rev("n ~ dnPoisson(3); x := v(n, rep(1, n + 1).size(), sum(rep(1.5, n + 1)))")
+    rev('mcmc(model(n), [mnFile(x, filename="a.log")]).run(50)')
+    n, size, total = read_log(rev.folder / "a.log").values[:, 4:].T
+    assert len(set(n)) > 1
+    assert (size.tolist(), total.tolist()) == ((n + 1).tolist(), (1.5 * size).tolist())
+
+
+def test_methods_lists_what_a_value_can_do(rev):
+    shown = rev('name <- "oak"; name.methods()')
+    assert ".substr(Natural begin, Natural end)" in shown
+    assert "append" not in shown
 
 
 def test_append_leaves_nodes_and_distributions_linked(rev):

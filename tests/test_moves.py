@@ -112,6 +112,12 @@ def test_a_mixture_of_vectors_is_weighed_by_its_data(rev, move):
     assert_shares(sample(rev, script, move)[0], [0.5, 0.25], [0.5, 0.5])
 
 
+def test_a_mixture_of_trees_whose_tips_are_numbered_differently(rev):
+    script = """trees <- readTrees(text="((A:1,B:1):1,C:2);((A:1,C:1):2,B:3);"); tree ~ dnMixture(trees, simplex(1, 3))
+        tree.setValue(trees[2]); x := tmrca(tree, clade("A", "B"))"""
+    assert_shares(sample(rev, script, "mvMixtureAllocation(tree)")[0], [1, 3], [0.25, 0.75])
+
+
 def test_a_mixture_follows_values_that_are_sampled(rev):
     script = "for (i in 1:2) mu[i] ~ dnNormal(10 * i, 1); x ~ dnMixture(mu, simplex(1, 3))"
     (x,) = sample(rev, script, "mvMixtureAllocation(x)")
@@ -154,6 +160,7 @@ def test_a_jump_among_rate_matrices(rev, move):
         ("x ~ dnMixture([1.5, 2.5], simplex(1, 1)); mvScale(x)", "mvMixtureAllocation"),
         ("x ~ dnMixture([1.5, 2.5], simplex(1, 1)); x.clamp(2)", "none of them"),
         ("x ~ dnMixture([1.5, 2.5], simplex(1, 1, 1))", "2 values but 3 probabilities"),
+        ("x ~ dnMixture([[1.5], [1.5, 2]], simplex(1, 1))", "of one size"),
         ("x ~ dnNormal(); mvRJSwitch(x)", "dnReversibleJumpMixture"),
         ("x ~ dnNormal(); m = mvSlide(x); m.addVariable(x)", "takes no further variables"),
         ("x ~ dnNormal(); mcmc(model(x), [mvAVMVN()], [mnScreen()]).run(1)", "no variable to change"),

@@ -8,12 +8,12 @@ from revlite.language.overloads import Typed
 
 
 def methods_of(registry: Registry, target: Typed) -> list[str]:
-    return [name for name, overloads in registry.methods.items() if any(_receives(each, target) for each in overloads)]
+    return [name for name, overloads in registry.methods.items() if any(receives(each, target) for each in overloads)]
 
 
 def require_method(registry: Registry, target: Typed, name: str) -> None:
     overloads = registry.methods.get(name, [])
-    if any(_receives(overload, target) for overload in overloads):
+    if any(receives(overload, target) for overload in overloads):
         return
     if name == "[]":
         fault = "takes one whole number as an index" if target.type.element else "has no elements"
@@ -26,7 +26,7 @@ def require_method(registry: Registry, target: Typed, name: str) -> None:
     raise RevError(f"A {target.type} has no method '{name}'.{nearest(name, methods_of(registry, target))}")
 
 
-def _receives(method: Builtin, target: Typed) -> bool:
+def receives(method: Builtin, target: Typed) -> bool:
     receiver = method.parameters[0]
     if receiver.takes == "stochastic" and not (isinstance(target, Node) and target.is_stochastic):
         return False

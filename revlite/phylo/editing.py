@@ -157,6 +157,12 @@ def renumber_like(tree: Tree, reference: Tree) -> Tree:
     return _Draft(tree).finish(tree.rooted, tree.clock, [nodes[tips] for tips in wanted])
 
 
+def tips_numbered_like(tree: Tree, reference: Tree) -> Tree:
+    """The tree with each taxon numbered as it is in `reference`."""
+    tips = match_taxa(reference.taxa, "the first tree", tree.taxa, "another")
+    return _Draft(tree).finish(tree.rooted, tree.clock, [*tips, *range(tree.n_tips, tree.n_nodes)])
+
+
 def make_ultrametric(tree: Tree) -> Tree:
     """The time tree that results when each tip's branch is lengthened to end level with the deepest."""
     depths = tree.depths()

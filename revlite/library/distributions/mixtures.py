@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from revlite.engine.slots import fields_of
 from revlite.errors import RevError
 from revlite.graph.annotations import Natural, Number, Probability, Simplex
 from revlite.graph.call import RNG, Call, Choice, Copy, Stack, value_of
@@ -19,6 +20,8 @@ from revlite.library.distributions.derived import with_d_and_r
 from revlite.library.distributions.laws import NumericLaw, call_text, is_fixed, moments_of
 from revlite.library.moves.automatic import moves_by_type
 from revlite.library.operators import same
+from revlite.phylo.editing import tips_numbered_like
+from revlite.phylo.tree import Tree
 
 AT_CONSTANT, AT_BASE = 0, 1
 
@@ -54,7 +57,7 @@ class Mixture(NumericLaw[Any]):
     """One of some values. The hidden state is its index, from 1."""
 
     def __init__(self, values: Any, weights: Any, kind: Type) -> None:
-        self.values, self.weights, self.type = values, weights, kind
+        self.values, self.weights, self.type = values if kind.dtype else _made_alike(values), weights, kind
 
     def __str__(self) -> str:
         return call_text("dnMixture", values=self.values, probabilities=self.weights)
@@ -70,6 +73,8 @@ class Mixture(NumericLaw[Any]):
         return Choice(self.values, Call(draw_category, RNG, self.weights)).evaluate(rng)
 
     def adopt(self, x: AnyNode, value: Any) -> Any:
+        if isinstance(value, Tree):
+            value = tips_numbered_like(value, value_of(self.values)[0])
         if not self._matches(value).any():
             raise RevError(f"'{x}' can only take one of the values of its mixture, and this is none of them.")
         return value
@@ -93,6 +98,18 @@ class Mixture(NumericLaw[Any]):
             return super().moments()
         values, weights = np.array(value_of(self.values), float), value_of(self.weights)
         return weights @ values, weights @ (values - weights @ values) ** 2
+
+
+def _made_alike(operand: Any) -> Any:
+    """A run holds whichever value is chosen in the same arrays, so all need one size, and trees one order of tips."""
+    values = list(value_of(operand))
+    if fields_of(values) is None:
+        raise RevError("The values of a mixture must be numbers, or else vectors, matrices or trees of one size.")
+    if not isinstance(values[0], Tree) or all(tree.taxa == values[0].taxa for tree in values):
+        return operand
+    if not is_fixed(operand):
+        raise RevError("The sampled trees of a mixture must be given the same taxa in the same order.")
+    return [tips_numbered_like(tree, values[0]) for tree in values]
 
 
 def _is_same(a: Any, b: Any) -> bool:

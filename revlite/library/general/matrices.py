@@ -9,7 +9,7 @@ from revlite.graph.annotations import MatrixReal, Natural, Real, RealPositives, 
 from revlite.graph.call import Call, element_at
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import REAL, Type
-from revlite.jit import Matrix, Vector, kernel
+from revlite.jit import Matrix, Vector, kernel, scalar
 from revlite.language.declare import function, method
 from revlite.language.values import checked_size
 from revlite.library.general import statistics
@@ -182,6 +182,17 @@ def scale(m: Node[MatrixReal], factor: Node[Real]) -> Call[MatrixReal]:
 def scale_from_left(factor: Node[Real], m: Node[MatrixReal]) -> Call[MatrixReal]:
     """A number times a matrix."""
     return scale(m, factor)
+
+
+@function("/", example=EXAMPLE + "m / 2")
+def divide(m: Node[MatrixReal], divisor: Node[Real]) -> Call[MatrixReal]:
+    """A matrix over a number."""
+    return Call(_times, m, Call(_reciprocal, divisor))
+
+
+@kernel
+def _reciprocal(x: float) -> float:
+    return scalar.divide(1, x)
 
 
 @kernel

@@ -6,16 +6,30 @@ from typing import Any
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.graph.annotations import Natural, Numbers, Probability, Real, RealPos, RealPositives, Reals, Simplex
-from revlite.graph.call import Call
+from revlite.graph.annotations import (
+    Natural,
+    Number,
+    Numbers,
+    Probability,
+    Real,
+    RealPos,
+    RealPositives,
+    Reals,
+    Simplex,
+)
+from revlite.graph.call import Call, Stack
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import NATURAL, PROBABILITY, REAL, Type, common
+from revlite.graph.types import NATURAL, PROBABILITY, REAL, Type, common, vector_of
 from revlite.jit import Matrix, Vector, kernel, scalar
 from revlite.language.declare import function
 
 
 def _element_type(x: Type, *_: Type) -> Type:
     return x.element if x.element and x.element.dtype else REAL
+
+
+def _common_type(*numbers: Type) -> Type:
+    return _element_type(vector_of(list(numbers)))
 
 
 def _total_type(x: Type) -> Type:
@@ -107,6 +121,18 @@ def greatest_of(x: Vector) -> float:
 def greatest(x: Node[Numbers]) -> Call[Real]:
     """The largest element."""
     return Call(greatest_of, filled(x))
+
+
+@function("min", result=_common_type, example="min(3, 1, 2)")
+def least_argument(a: Node[Number], b: Node[Number], *others: Node[Number]) -> Call[Real]:
+    """The smallest of the arguments."""
+    return Call(least_of, Stack(a, b, *others))
+
+
+@function("max", result=_common_type, example="max(3, 1, 2)")
+def greatest_argument(a: Node[Number], b: Node[Number], *others: Node[Number]) -> Call[Real]:
+    """The largest of the arguments."""
+    return Call(greatest_of, Stack(a, b, *others))
 
 
 @kernel

@@ -36,6 +36,11 @@ def _count(count: int) -> int:
     return count
 
 
+@kernel
+def _length(vector: Vector) -> int:
+    return len(vector)
+
+
 def fixed_count(count: int) -> Call[int]:
     """A size, which no move changes, so the sampler need not look at the elements."""
     return Call(_count, count)
@@ -44,7 +49,11 @@ def fixed_count(count: int) -> Call[int]:
 @method("size", example="x <- [4, 8, 15]; x.size()")
 def size(vector: Node[list[Any]]) -> Call[Natural]:
     """The number of elements."""
-    return fixed_count(len(vector.parents if is_gathered(vector) else vector.value))
+    if is_gathered(vector):
+        return fixed_count(len(vector.parents))
+    if vector.random and holds_numbers(vector.type):  # its length may be sampled, as in rep(1, n)
+        return Call(_length, vector)
+    return fixed_count(len(vector.value))
 
 
 @function("length", example="length([4, 8, 15])")
