@@ -34,7 +34,7 @@ _STYLE: dict[str, Any] = {
     "axes.formatter.limits": (-4, 7),
     "legend.fontsize": 12,
     "legend.edgecolor": "none",
-    "lines.solid_capstyle": "projecting",
+    "lines.solid_capstyle": "butt",  # a thick stem or interval ends at its value
     "agg.path.chunksize": 10_000,
     "pdf.fonttype": 42,  # text stays text, for a drawing program to edit
     "svg.fonttype": "none",
@@ -115,7 +115,8 @@ def _draw_panel(axes: Axes, panel: model.Panel) -> None:
 def _draw(axes: Axes, mark: model.Mark, layer: float) -> None:
     match mark:
         case model.Line():
-            axes.plot(mark.x, mark.y, zorder=layer, **_stroke(mark.pen))
+            cap = "projecting" if isinstance(mark, model.Wires) and not mark.is_interval else "butt"
+            axes.plot(mark.x, mark.y, zorder=layer, solid_capstyle=cap, **_stroke(mark.pen))
         case model.Points():
             many = len(mark.x) > _MANY
             axes.plot(mark.x, mark.y, linestyle="", zorder=layer, rasterized=many, **_marker(mark.symbol))

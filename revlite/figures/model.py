@@ -45,6 +45,8 @@ class Line:
 class Wires(Line):
     """A line that only runs across or up, which a terminal draws with box characters."""
 
+    is_interval: bool = False  # a bar that lies along other wires
+
 
 @dataclass(frozen=True)
 class Points:

@@ -138,7 +138,7 @@ class _Sheet:
         self._scatter(np.interp(places, along, x), np.interp(places, along, y), "braille", pen.colour)
 
     def _wire(self, wires: list[model.Wires]) -> None:
-        """Joins cells with box characters. A see-through wire is an interval: it doubles the line where it lies."""
+        """Joins cells with box characters. An interval doubles the line where it lies."""
         joins: dict[tuple[int, int], int] = defaultdict(int)
         colours, intervals = {}, {}
         for wire in wires:
@@ -146,7 +146,7 @@ class _Sheet:
             pieces = np.sort(np.stack([cells[:-1], cells[1:]], axis=1), axis=1)
             for (left, bottom), (right, top) in pieces[np.isfinite(pieces).all(axis=(1, 2))].astype(int).tolist():
                 for x, y in itertools.product(range(left, right + 1), range(bottom, top + 1)):
-                    if len(wire.pen.colour) > len(INK):
+                    if wire.is_interval:
                         intervals[x, y] = wire.pen.colour[:7]
                     else:
                         joins[x, y] |= (x > left) + 2 * (x < right) + 4 * (y < top) + 8 * (y > bottom)

@@ -111,7 +111,8 @@ def _age_bars(tree: Tree, y: Numbers, width: float) -> list[Mark]:
             if name.startswith(("age_", "height_")) and name.endswith("HPD") and len(ends := _numbers(note)) == 2:
                 intervals[node] = ends[0], ends[1]
     across = np.array([(*ends, np.nan) for ends in intervals.values()]).ravel()
-    return [Wires(across, np.repeat(y[list(intervals)], 3), Pen(faded(BLUE, 0.3), width))] if intervals else []
+    pen = Pen(faded(BLUE, 0.3), width)
+    return [Wires(across, np.repeat(y[list(intervals)], 3), pen, is_interval=True)] if intervals else []
 
 
 def _state_shares(tree: Tree, node: int, prefix: str) -> dict[str, float]:

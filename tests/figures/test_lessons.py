@@ -4,7 +4,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-LESSONS = {"distributions": "distributions", "choosing_priors": "priors"}
+LESSONS = {
+    "distributions": "distributions",
+    "choosing_priors": "priors",
+    "asymmetric_change": "asymmetric-change",
+    "edge_rates": "edge-rates",
+    "ancestral_states": "ancestral-states",
+}
 
 
 @pytest.mark.slow

@@ -17,7 +17,7 @@ from revlite.phylo.likelihood.posterior import Posterior
 from revlite.phylo.likelihood.simulation import draw_rows
 from revlite.phylo.likelihood.transitions import transition_matrices
 
-MOST_PIECES = 2_000_000
+MOST_CHANGES = 2_000_000
 FINENESS = 26  # a step expects at most 2 ** -FINENESS changes, which is also the relative error of the rates
 
 
@@ -66,10 +66,11 @@ def draw_histories(rng: Rng, posterior: Posterior, pattern: int) -> tuple[int, H
     levels = halvings.max() + 1
     shapes = (levels, n_states, n_states), (levels, n_states), (levels, 5), (n_states + 2,)
     scratch = _Scratch(*(np.empty(shape) for shape in shapes))
-    out = Histories(np.empty_like(branches), np.empty(MOST_PIECES, np.int64), np.empty(MOST_PIECES))
+    room = len(branches) + int(min(MOST_CHANGES, changes @ (2 * leaving.max(axis=1) + n_states + 100)))
+    out = Histories(np.empty_like(branches), np.empty(room, np.int64), np.empty(room))
     if not compiled(_draw_all)(rng, q, _Branches(first, last, lengths, halvings), scratch, out):
         raise RevError(
-            f"The rates are so high that a character map has over {MOST_PIECES:,} changes. Give them narrower priors."
+            f"The rates are so high that a character map has over {MOST_CHANGES:,} changes. Give them narrower priors."
         )
     return root, out
 
