@@ -128,6 +128,8 @@ class _Sheet:
 
     def _stroke(self, x: Numbers, y: Numbers, pen: model.Pen) -> None:
         """Joins the points with dots, several to a cell; a dashed line leaves some out."""
+        if len(x) == 0:
+            return
         x, y = self._place(*envelope(x, y, 2000))
         x, y = np.clip(x, -1, 2), np.clip(y, -1, 2)
         dots = np.nan_to_num(np.hypot(np.diff(x) * 2 * self.width, np.diff(y) * 4 * self.height))
@@ -221,7 +223,8 @@ def _shares(values: Any, ends: Range, log: bool) -> Numbers:
     places = np.append(ends, values).astype(np.float64)
     if log:
         places = np.log(np.maximum(places, 1e-300))
-    shares: Numbers = np.round((places[2:] - places[0]) / (places[1] - places[0]), 9)
+    with np.errstate(over="ignore"):
+        shares: Numbers = np.round((places[2:] - places[0]) / (places[1] - places[0]), 9)
     return shares
 
 
