@@ -74,3 +74,17 @@ def test_cleared_data_are_in_no_later_model(rev):
     rev("a ~ dnNormal(0, 1); b ~ dnNormal(0, 1); c ~ dnNormal(a, 1); d ~ dnNormal(c, 1)")
     rev("for (i in 1:2) { x[i] ~ dnNormal(a + b, 1); x[i].clamp(i) }; earlier = model(a); clear(x, c)")
     assert [node.name for node in rev.workspace.call("model", rev.workspace.variables["a"]).stochastic] == list("acd")
+
+
+def test_dating_recovers_the_true_ages(rev, examples):
+    examples("dating.Rev")
+    for name, truth in {"ages[1]": 4, "ages[2]": 11, "ages[3]": 17, "ages[4]": 30, "gene_rate": 0.005}.items():
+        samples = column(rev, "snails.log", name)
+        assert abs(samples.mean() - truth) < 3 * samples.std() < 0.4 * truth
+
+
+@pytest.mark.slow
+def test_the_dating_page(rev, examples):
+    run_page(rev, "dating.md")
+    assert column(rev, "snails.log", "ages[4]").mean() == pytest.approx(29.5, abs=0.3)
+    assert "Not compiled" not in rev.notes
