@@ -114,7 +114,7 @@ class Sampler:
 
     @property
     def generation(self) -> int:
-        return int(self.tables.counters[driver.GENERATION])
+        return self.tables.counters.item(driver.GENERATION)
 
     @generation.setter
     def generation(self, generation: int) -> None:
@@ -135,7 +135,7 @@ class Sampler:
         return self.tables.moves[: len(self.proposals), driver.TRIED :]
 
     def heat(self, prior: float, likelihood: float) -> None:
-        self.tables.heats[[PRIOR, LIKELIHOOD]] = prior, likelihood
+        self.tables.heats[PRIOR], self.tables.heats[LIKELIHOOD] = prior, likelihood
 
     def record_every(self, periods: Sequence[int]) -> None:
         self.recorder = self.recorder._replace(periods=np.array(sorted(set(periods)), np.int64))
@@ -152,7 +152,7 @@ class Sampler:
 
     def sample(self, last: int, proposals: int) -> Samples:
         """Run up to generation `last`, but for at most so many proposals. Where it pauses does not affect the chain."""
-        self._order[1:] = last, proposals
+        self._order[1], self._order[2] = last, proposals
         self._obey(driver.SAMPLE)
         return self._take_records()
 
@@ -169,9 +169,9 @@ class Sampler:
     def _obey(self, command: int) -> bool:
         self._order[0] = command
         answer = self._drive()
-        fault, step = self.tables.counters[[driver.FAULT, driver.FAULTY_STEP]]
-        if fault == driver.NO_FAULT:
+        if self.tables.counters.item(driver.FAULT) == driver.NO_FAULT:
             return bool(answer)
+        fault, step = self.tables.counters[[driver.FAULT, driver.FAULTY_STEP]]
         self.tables.counters[[driver.FAULT, driver.RECORDED]] = driver.NO_FAULT, 0
         failure, self.lowering.failure = self.lowering.failure, None
         raise failure or _explained(fault, self.linker.owner_of(step))

@@ -47,6 +47,9 @@ class Saving:
             raise RevError("A checkpointInterval needs a checkpointFile.")
 
 
+NO_FILE = Saving()
+
+
 @dataclass(frozen=True)
 class Stage:
     """One call of `burnin` or `run`. Its `name` tells it from other calls; without a `label` it shows no progress."""
@@ -54,7 +57,7 @@ class Stage:
     name: str
     label: str
     legs: Callable[[Job], Sequence[Leg]]
-    saving: Saving = Saving()
+    saving: Saving = NO_FILE
     rounds: Callable[[], Rounds] | None = None
     begin: Callable[[], None] = lambda: None  # unless it goes on from a checkpoint
     end: Callable[[], None] = lambda: None
@@ -64,6 +67,7 @@ class Analysis:
     """A checkpoint lists the stages that were begun, so that a script can pass over them and finish the last."""
 
     kind = ""
+    stays_awake = False  # whether jobs keep their chains between stages
 
     def __init__(self, setup: Setup, site: Site, jobs: Sequence[Job]) -> None:
         self.setup, self.site, self.jobs = setup, site, jobs
@@ -78,6 +82,7 @@ class Analysis:
         self._is_replaying = False
         self._began = self._saved_at = time.monotonic()
         self._saving_seconds = 0.0
+        self._done = 0  # generations of all jobs in the present stage
         self.filenames = [writer.filename for writer in jobs[0].writers if writer.filename]
         self.tables = {writer.filename: writer.separator for writer in jobs[0].writers if writer.separator}
         self.require_distinct(self.filenames)
@@ -177,16 +182,19 @@ class Analysis:
         sink, saving = self.output.sink if stage.label else Sink(), stage.saving
         self._saved_at = max(self._saved_at, time.monotonic() - LONG_SECONDS / 2)
         self._deliver(self.jobs)
+        self._done = sum(job.work_done for job in self.jobs)
         with sink.progress(stage.label, total * (total < FOR_EVER // 2)) as show:
             for jobs, until in stage.rounds() if stage.rounds else self._batches(saving):
+                elsewhere = self._done - sum(job.work_done for job in jobs)
                 with contextlib.closing(self.site.crew.turns(jobs, until)) as turns:
                     for _ in turns:
                         self._deliver(jobs)
-                        show(sum(job.work_done for job in self.jobs))
+                        show(elsewhere + sum(job.work_done for job in jobs))
                         if signals:
                             return self._stop(saving, is_terminated=SIGTERM in signals)
                         if time.monotonic() - self._saved_at >= LONG_SECONDS:
                             self.save(self._timed_file(saving))
+                self._done = elsewhere + sum(job.work_done for job in jobs)
         stage.end()
         self._is_finished = True
         if self._journal_file and self._is_worth_saving:
@@ -194,15 +202,16 @@ class Analysis:
 
     def _batches(self, saving: Saving) -> Rounds:
         """A few jobs at a time, so that only those hold memory."""
-        due = 0
-        while jobs := list(itertools.islice((job for job in self.jobs if not job.is_done), self.site.crew.width)):
+        waiting, jobs, due = (job for job in self.jobs if not job.is_done), list[Job](), 0
+        while jobs := [*jobs, *itertools.islice(waiting, max(0, self.site.crew.width - len(jobs)))]:
             yield jobs, FOR_EVER
             for job in jobs:
-                if job.is_done and len(self.jobs) > self.site.crew.width:
+                if job.is_done and not self.stays_awake:
                     job.sleep()
-            if saving.interval and self._is_worth_saving and (done := sum(job.work_done for job in self.jobs)) >= due:
+            jobs = [job for job in jobs if not job.is_done]
+            if saving.interval and self._done >= due and self._is_worth_saving:
                 self.save(saving.filename)
-                due = done + saving.interval
+                due = self._done + saving.interval
         if saving.filename:
             self.save(saving.filename)
 

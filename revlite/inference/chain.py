@@ -48,7 +48,7 @@ class Chain:
         self.model = recipe.model.copy()
         self.is_under_prior = False
         self._heats = recipe.prior_heat, recipe.likelihood_heat
-        self._budget = 16
+        self._budget = 2
         self.forget_age()
         if saved:
             self._restore(saved)

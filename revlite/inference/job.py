@@ -3,6 +3,7 @@
 A job touches no file. It can pause anywhere, be saved as plain data, and go on in another process with the same result.
 """
 
+import functools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,7 @@ from revlite.inference.fingerprint import stochastic_by_name
 from revlite.inference.logs import Piece
 from revlite.inference.monitors import Monitor, Setting, Writer, column_names
 from revlite.inference.tempering import Ladder, Tempering
-from revlite.jit import Rng
+from revlite.jit import Matrix, Rng
 from revlite.phylo.tree import Tree
 
 MOST_TREES = 512
@@ -76,6 +77,11 @@ class _Watchers:
     writers: list[Writer]
     variables: list[AnyNode]
     trees: dict[str, AnyNode]
+
+    @functools.cached_property
+    def headers(self) -> dict[int, str]:
+        """By the writer's identity."""
+        return {id(writer): writer.header() for writer in self.writers}
 
 
 @dataclass(eq=False)
@@ -171,7 +177,7 @@ class Job:
 
     def turn(self, until: int, seconds: float, threads: int = 1) -> None:
         """Work for about so long, but not beyond generation `until` of a leg."""
-        ladder, deadline = self.wake(), time.monotonic() + seconds
+        ladder, deadline = self.wake(), 0.0
         while not self.is_done:
             leg = self.legs[self.leg]
             ladder.aim(leg.power, leg.under_prior)
@@ -179,7 +185,7 @@ class Job:
             pieces = [(writer, self._new_piece(writer, leg)) for writer in writers]
             if self.position == NOT_BEGUN:
                 self._enter(leg, pieces)
-            stop = min(leg.last, until)
+            stop, deadline = min(leg.last, until), deadline or time.monotonic() + seconds
             while self.position < stop and time.monotonic() < deadline and not self._is_full:
                 self._advance(leg, stop, deadline, threads, pieces)
             if self.position < leg.last:
@@ -216,14 +222,15 @@ class Job:
         if followers.variables:
             self.digest.add(samples, lambda due: [due.numbers(node) for node in followers.variables])
         for name, node in followers.trees.items():
-            self.topologies[name].add(samples, lambda due: [np.array([t.arrays.parent for t in due.values(node)])])  # noqa: B023
+            self.topologies[name].add(samples, functools.partial(_parents, node))
         for writer, piece in pieces:
             if len(due := samples.every(writer.printgen)):
                 piece.text += writer.rows(due)
 
     def _new_piece(self, writer: Writer, leg: Leg) -> Piece:
         filename = writer.filename and replace(self.place, tag=self.place.tag + leg.tag).of(writer.filename)
-        self.outbox.append(Piece(filename, writer.header(), writer.footer(), writer.append))
+        header = self._followers.headers.get(id(writer)) or writer.header()
+        self.outbox.append(Piece(filename, header, writer.footer(), writer.append))
         return self.outbox[-1]
 
     @property
@@ -258,6 +265,10 @@ class Job:
             self._watchers[model] = _Watchers(writers, digested(model) if setup.digest_rows else [], trees)
         found = self._watchers[model]
         return [*(node for writer in found.writers for node in writer.nodes), *found.variables, *found.trees.values()]
+
+
+def _parents(tree: AnyNode, samples: Samples) -> list[Matrix]:
+    return [np.array([each.arrays.parent for each in samples.values(tree)])]
 
 
 def _without_rng(saved: Saved) -> Saved:

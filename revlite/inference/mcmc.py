@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from revlite.graph.types import Type
 from revlite.inference.agreement import agreement
-from revlite.inference.analysis import FOR_EVER, Rounds, Saving, Site, Stage
+from revlite.inference.analysis import FOR_EVER, NO_FILE, Rounds, Saving, Site, Stage
 from revlite.inference.chain import next_multiple
 from revlite.inference.digest import closing_table
-from revlite.inference.job import Job, Leg, Place, Setup
+from revlite.inference.job import NOT_BEGUN, Job, Leg, Place, Setup
 from revlite.inference.replicates import REPLICATED, DataSet, Replicated
 from revlite.inference.stopping import Rule, Stopping
 
@@ -18,6 +18,7 @@ FIRST_REPORT_SECONDS, MOST_BETWEEN_REPORTS = 5, 600
 
 class Mcmc(Replicated):
     kind = "mcmc"
+    stays_awake = True
 
     def __init__(self, setup: Setup, site: Site, seed: int, runs: int = 1, combine: str = "none") -> None:
         super().__init__(setup, site, seed, runs, combine, [DataSet(Place())])
@@ -37,7 +38,7 @@ class Mcmc(Replicated):
         under_prior: bool = False,
         verbose: bool = True,
         rules: Sequence[Rule] = (),
-        saving: Saving = Saving(),  # noqa: B008
+        saving: Saving = NO_FILE,
     ) -> None:
         """With no number of generations, only the rules end it."""
         stopping = Stopping(rules, self.output, [job.place for job in self.jobs], self.tables)
@@ -73,7 +74,7 @@ class Mcmc(Replicated):
         last = end = self.jobs[0].legs[0].last
         stride, saves_at, reports_at = FIRST_STRIDE, 0, time.monotonic() + FIRST_REPORT_SECONDS
         while jobs := [job for job in self.jobs if not job.is_done]:
-            behind = max(self.first, min(job.position for job in jobs))
+            behind = min(max(0, job.generation) if job.position == NOT_BEGUN else job.position for job in jobs)
             ahead = max(behind, *(job.generation for job in self.jobs))
             if self.seconds >= stopping.seconds:
                 end = min(end, ahead)

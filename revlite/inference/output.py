@@ -12,6 +12,7 @@ from revlite.errors import RevError
 from revlite.sink import Sink
 
 BACKUP_FOLDER = ".revlite-backups"
+MOST_NOTES = 6
 
 
 class BusyError(RevError):
@@ -54,6 +55,7 @@ class Output:
     folder: Path
     keeps_backups: bool = True
     written: set[Path] = field(default_factory=set)  # by this workspace
+    _backups: int = 0
 
     def path(self, filename: str) -> Path:
         return Path(os.path.abspath(self.folder / Path(filename).expanduser()))
@@ -72,7 +74,10 @@ class Output:
         if self.keeps_backups and path not in self.written and path.is_file() and path.stat().st_size:
             (path.parent / BACKUP_FOLDER).mkdir(exist_ok=True)
             backup = path.rename(next(name for name in _backup_names(path) if not name.exists()))
-            self.sink.note(f"Moved the earlier {path.name} to {os.path.relpath(backup, self.folder)}.")
+            self._backups += 1
+            if self._backups <= MOST_NOTES:
+                rest = " Any more are moved likewise." * (self._backups == MOST_NOTES)
+                self.sink.note(f"Moved the earlier {path.name} to {os.path.relpath(backup, self.folder)}.{rest}")
         self.written.add(path)
 
 

@@ -141,7 +141,11 @@ class Ladder:
 
 def _advance(chains: Sequence[Chain], last: int, tuning_interval: int, deadline: float) -> list[Matrix]:
     """Advance them all, and give the records of the first."""
-    return [[samples.records for samples in chain.advance(last, tuning_interval, deadline)] for chain in chains][0]  # noqa: RUF015
+    records = [samples.records for samples in chains[0].advance(last, tuning_interval, deadline)]
+    for chain in chains[1:]:
+        for _ in chain.advance(last, tuning_interval, deadline):
+            pass
+    return records
 
 
 def _ln_posterior(chain: Chain) -> float:

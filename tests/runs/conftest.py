@@ -16,7 +16,7 @@ from revlite.shell.sinks import StreamSink
 
 # Every kind of state that a chain has: a tree, a simplex, hidden categories, learned steps and covariances.
 MODEL = """
-write(">a\\nAACGTACGTTAC\\n>b\\nAACGTATGTCAC\\n>c\\nGACATACGTCAC\\n>d\\nGACGTATATTAC\\n>e\\nGTCGTATATTAA\\n", filename="five.fasta")
+write(">a\\nAACGTACGT\\n>b\\nAACGTATGT\\n>c\\nGACATACGT\\n>d\\nGACGTATAT\\n>e\\nGTCGTATAA\\n", filename="five.fasta")
 data <- readDiscreteCharacterData("five.fasta")
 age ~ dnGamma(4, 4)
 tree ~ dnUniformTimeTree(age, data.taxa())

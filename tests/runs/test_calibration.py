@@ -18,7 +18,8 @@ MODELS = {
         moves.append(mvBetaSimplex(pi, weight=2)); moves.append(mvDirichletSimplex(exchange, alpha=20, weight=3))
     """,
     "birth-death with a strict clock": """
-        birth ~ dnGamma(6, 3); death ~ dnGamma(3, 6); tree ~ dnBDP(birth, death, rootAge=1, taxa=taxa, condition="nTaxa")
+        birth ~ dnGamma(6, 3); death ~ dnGamma(3, 6)
+        tree ~ dnBDP(birth, death, rootAge=1, taxa=taxa, condition="nTaxa")
         kappa ~ dnLognormal(1, 0.5); Q := fnK80(kappa); rates <- [1.0]; clock ~ dnGamma(4, 16)
         moves = [mvNarrow(tree), mvFNPR(tree), mvSubtreeScale(tree), mvNodeTimeSlideUniform(tree, weight=4)]
     """,

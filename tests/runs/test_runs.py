@@ -35,6 +35,15 @@ def test_ctrl_c_leaves_whole_lines_and_run_goes_on(rev, signal_after):
     assert generations(rev.folder / "a.log") == list(range(reached + 11))
 
 
+def test_runs_that_were_stopped_apart_end_together(rev):
+    rev(CHAIN.replace("[mvScale(rate)]", "nruns=2") + 'chain.run(10, checkpointFile="a.ckp")')
+    early = (rev.folder / "a_run_2.ckp").read_bytes()
+    rev('chain.run(3000, checkpointFile="a.ckp")')
+    (rev.folder / "a_run_2.ckp").write_bytes(early)
+    rev('chain.initializeFromCheckpoint("a.ckp"); chain.run(5)')
+    assert generations(rev.folder / "a_run_1.log") == generations(rev.folder / "a_run_2.log") == list(range(3016))
+
+
 def test_run_goes_on_after_a_full_disk(rev, monkeypatch):
     def refuse(*_):
         raise OSError(28, "No space left on device")

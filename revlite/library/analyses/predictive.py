@@ -78,9 +78,8 @@ def predictive_analysis(workspace: Workspace, sampler: Mcmc, directory: String) 
 
     A monitor's `out/a.log` becomes `out/posterior_predictive_sim_1/a.log` and so on.
     """
-    return introduced(
-        workspace, PredictiveAnalysis(sampler, site_of(workspace), seed_of(workspace), workspace.path(directory))
-    )
+    analysis = PredictiveAnalysis(sampler, site_of(workspace), seed_of(workspace), workspace.path(directory))
+    return introduced(workspace, analysis, sampler.preface.splitlines()[1:])
 
 
 @procedure("validationAnalysis", example=CHECK + "check.summarize()")
@@ -92,9 +91,8 @@ def validation_analysis(
     The monitors' files go to `directory/Validation_Sim_0/` and so on.
     """
     at_most(MOST_SIMULATIONS, simulations=simulations)
-    return introduced(
-        workspace, Validation(sampler, site_of(workspace), seed_of(workspace), simulations, directory or ".")
-    )
+    analysis = Validation(sampler, site_of(workspace), seed_of(workspace), simulations, directory or ".")
+    return introduced(workspace, analysis, sampler.preface.splitlines()[1:])
 
 
 @action("run", example=CHECK)

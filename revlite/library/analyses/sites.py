@@ -66,7 +66,7 @@ def introduced(workspace: Workspace, analysis: A, remarks: Sequence[str] = ()) -
     lines = [f"revlite {__version__}, seed {workspace.seed}. {analysis.recipe.model}; {size}.", *remarks]
     if slow := sampler.lowering.called_back:
         lines.append(f"Not compiled, and so slow: {', '.join(str(node) for node in slow[:5])}.")
-    analysis.preface = "\n".join(lines)
+    analysis.preface = "\n".join(dict.fromkeys(lines))
     return analysis
 
 
