@@ -91,7 +91,8 @@ def _prior_marks(prior: Univariate | Numbers, ends: Range, ceiling: float) -> li
         x, counts = np.unique(prior[(prior >= low) & (prior <= high)], return_counts=True)
         marks = masses(x, counts / len(prior), _PRIOR)
     else:
-        bars = histogram(prior, np.linspace(low, high, 31), ORANGE, density=True)
+        count = int(np.clip(np.sum((prior >= low) & (prior <= high)) ** 0.4, 6, 30))  # few draws, few bins
+        bars = histogram(prior, np.linspace(low, high, count + 1), ORANGE, density=True)
         marks = [Line((bars.left + bars.right) / 2, bars.height, _PRIOR)]
     return [Line(m.x, m.y, m.pen, min(m.ceiling, ceiling)) if isinstance(m, Line) else m for m in marks]
 

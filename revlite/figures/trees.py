@@ -6,13 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.figures.colours import BLUE, PALE, RED, faded, palette, ramp
+from revlite.figures.colours import BLUE, PALE, faded, palette, ramp
 from revlite.figures.model import Axis, ColourBar, Figure, Key, Mark, Numbers, Panel, Pen, Pie, Range, Text, Wires
 from revlite.figures.scales import round_step, span
 from revlite.phylo.tree import Tree
 
 _MOST_NAMES = 500  # a larger tree is drawn without words
 _SHADES = 64
+_SUPPORT = "#9c2a00"  # dark enough to read on an age bar
 
 
 def tree_figure(
@@ -100,7 +101,7 @@ def _support(tree: Tree, x: Numbers, y: Numbers, size: float) -> list[Mark]:
     for node in range(tree.n_tips, tree.root):
         posterior = _numbers(_note(tree, node, "posterior"))
         if words := f"{posterior[0]:.2f}" if posterior else tree.labels.get(node, ""):
-            marks.append(Text(x[node], y[node], words, side=1, size=size, colour=RED))
+            marks.append(Text(x[node], y[node], words, side=1, size=size, colour=_SUPPORT))
     return marks
 
 

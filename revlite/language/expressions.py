@@ -13,6 +13,7 @@ from revlite.language.assignments import Assignments
 from revlite.language.calls import CallSite, evaluated
 from revlite.language.closures import Expression, located, whole
 from revlite.language.overloads import Labels, Typed
+from revlite.language.quoted import Quoted
 from revlite.language.scope import Scope
 from revlite.language.values import NOTHING, Value, as_node, frozen
 from revlite.syntax import ast
@@ -90,7 +91,7 @@ class Expressions:
         for quoted in (first for each in builtins[:1] for first in each.parameters[:1] if first.takes == "syntax"):
             at = next((labels.index(label) for label in (quoted.label, None) if label in labels), None)
             if at is not None:
-                parts[at] = _constant(Value(given[at], ANY))
+                parts[at] = _quoting(given[at])
         return _applying(site, parts, span, linked)
 
     def _method(self, syntax: ast.MethodCall, linked: bool) -> Expression:
@@ -157,6 +158,10 @@ class Expressions:
                 raise error.at(syntax.span) from None
 
         return element
+
+
+def _quoting(syntax: ast.Syntax) -> Expression:
+    return lambda scope: Value(Quoted(syntax, scope), ANY)
 
 
 def _constant(value: Typed) -> Expression:

@@ -11,7 +11,7 @@ from revlite.graph.call import Call
 from revlite.graph.law import Law
 from revlite.graph.node import Node
 from revlite.graph.types import ANY, BOOL, INTEGER, REAL, STRING, Type
-from revlite.syntax.ast import Syntax
+from revlite.language.quoted import Quoted
 
 T = TypeVar("T")
 REQUIRED = inspect.Parameter.empty
@@ -99,7 +99,7 @@ def read_annotation(annotation: Any) -> Parameter:
         return Parameter("", tuple(kind.vector for kind in read_annotation(parts[0]).types))
     if origin is Law:
         return Parameter("", tuple(kind.distribution for kind in read_annotation(parts[0]).types))
-    if annotation is Syntax:
+    if annotation is Quoted:
         return Parameter("", takes="syntax")
     plain = {Any: ANY, float: REAL, int: INTEGER, bool: BOOL}
     if annotation in plain:

@@ -97,10 +97,11 @@ class Workspace:
             on_compile.reset(announcing)
             self._commit()
 
-    def evaluate(self, expression: ast.Syntax, **variables: Any) -> Typed:
+    def evaluate(self, expression: ast.Syntax, within: Scope | None = None, /, **variables: Any) -> Typed:
         """The value of an expression, with some further variables."""
         own = {name: snapshot(Value(value, type_of(value)), by_value=True) for name, value in variables.items()}
-        return Expressions(self).compile(expression)(Scope(self, own, self.variables))
+        within = within or self.scope
+        return Expressions(self).compile(expression)(Scope(self, own, within.outer | within.own))
 
     def assign(self, name: str, value: Any, kind: Type | None = None) -> None:
         """`name <- value`."""

@@ -28,7 +28,7 @@ def marks(rev, text, kind):
         'hist(rpoisson(50, 3)); plot(dnPoisson(3), add=TRUE); abline(v=2); abline(1, 2); legend(1, 5, ["a", "b"])',
         'plot(1:3, [1, 20, 300], type="b", log="y", xlim=v(4, 0), lty=3, pch="+")',
         "plot(dnDirichlet([0.5, 2, 3]))",
-        "plotDiscreteGamma(0.05, 8)",
+        "plotDiscreteGamma(0.05, 1)",
         TREE + "plot(tree, edgeValues=rep(1, 4))",
         LOG + 'plotSkyline(log, "N", times=[1])',
         LOG + "plot(log)",
@@ -61,6 +61,11 @@ def test_a_curve_has_its_own_x_and_spans_the_picture_beneath(rev):
     [line] = marks(rev, "x <- [2, 6]; a <- 3; plot(x, x); curve(a * x^2, n=3, add=TRUE)", model.Line)
     assert list(line.y) == [12, 48, 108]
     assert rev("x[2]").strip() == "6"
+
+
+def test_a_curve_sees_a_procedure_s_own_variables(rev):
+    [line] = marks(rev, "procedure draw(slope) curve(slope * x, n=2)\ndraw(7)", model.Line)
+    assert list(line.y) == [0, 7]
 
 
 def test_a_curve_takes_a_function_s_name(rev):

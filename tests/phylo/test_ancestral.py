@@ -125,7 +125,7 @@ def summary(rev, log, call):
         STATES,
         "\ufeff" + STATES.replace("\n", "\r\n\r\n"),
         "My states\n# a comment\n" + STATES.replace("\t", ";"),
-        STATES.replace("\t", " "),
+        STATES.replace("\t", " ").upper(),
         STATES.replace("3\t0,1", STATES.partition("\n")[0] + "\n3\t0,1") + "5\t0,1\t0",
     ],
 )

@@ -13,6 +13,7 @@ from revlite.figures.model import Axis, Key, Line, Mark, Numbers, Panel, Points,
 from revlite.figures.scales import across
 from revlite.graph.annotations import Bool, IntegerPos, Real, Reals
 from revlite.graph.node import Node
+from revlite.language.quoted import Quoted
 from revlite.language.workspace import Workspace
 from revlite.library.plots.easel import FRAME, LINE, SYMBOL, picture
 from revlite.library.plots.looks import Look, pen_of, symbol_of
@@ -120,7 +121,7 @@ def _given_edges(values: Numbers, breaks: Numbers) -> Numbers:
 @picture("curve", LINE + FRAME + "log add", "curve(dbeta(x, 3, 3, log=FALSE), from=0, to=1)")
 def curve(
     workspace: Workspace,
-    expr: ast.Syntax,
+    expr: Quoted,
     from_: Real | None = None,
     to: Real | None = None,
     n: IntegerPos = 201,
@@ -139,21 +140,23 @@ def curve(
     if not 2 <= n <= MOST_CURVE_POINTS:
         raise RevError(f"'n' must be from 2 to {MOST_CURVE_POINTS:,}, not {n:,}.")
     x = (np.geomspace if is_log else np.linspace)(start, end, n)
+    text = " ".join(expr.syntax.span.text.split())
     y = np.array([_height(workspace, expr, place) for place in x.tolist()])
     y[~(abs(y) <= LARGEST)] = np.nan
     if np.isnan(y).all():
-        raise RevError(f"'{expr.span.text}' has no finite value from {start:g} to {end:g}.")
-    _note_log_density(workspace, expr)
+        raise RevError(f"'{text}' has no finite value from {start:g} to {end:g}.")
+    _note_log_density(workspace, expr.syntax)
     panel = _series(x, y, "l", look)
-    panel.x, panel.y = Axis("x"), Axis(text if len(text := " ".join(expr.span.text.split())) <= 40 else "y")
+    panel.x, panel.y = Axis("x"), Axis(text if len(text) <= 40 else "y")
     return panel
 
 
-def _height(workspace: Workspace, expr: ast.Syntax, x: float) -> float:
-    is_function = isinstance(expr, ast.Name) and expr.name != "x" and expr.name not in workspace.variables
-    y = workspace.call(expr.span.text, x) if is_function else workspace.evaluate(expr, x=x).value
+def _height(workspace: Workspace, expr: Quoted, x: float) -> float:
+    text, scope = expr.syntax.span.text, expr.scope
+    is_function = isinstance(expr.syntax, ast.Name) and text not in ("x", *scope.own, *scope.outer)
+    y = workspace.call(text, x) if is_function else expr.value(x=x)
     if not isinstance(y, int | float):
-        raise RevError(f"curve needs one number for each x, which '{expr.span.text}' does not give.")
+        raise RevError(f"curve needs one number for each x, which '{text}' does not give.")
     return float(y)
 
 

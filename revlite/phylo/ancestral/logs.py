@@ -1,5 +1,6 @@
 """Reads a log of ancestral states or character maps, and finds the samples that belong to each node of a tree."""
 
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,8 +17,11 @@ from revlite.phylo.taxa import match_taxa
 from revlite.phylo.traces.samples import Layout
 from revlite.phylo.traces.trace import TreeTrace
 from revlite.phylo.tree import Tree
-from revlite.tables.cells import choose_separator, split_rows
+from revlite.tables.cells import choose_separator, looks_numeric, split_rows
 from revlite.tables.logs import burnin_rows
+
+ITERATION = "iteration"
+_HEADER = re.compile(rf"^[^#]*\b{ITERATION}\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,17 +38,22 @@ def read_state_log(path: Path, separator: str = "") -> list[StateColumn]:
     """Passes over a title, the headers that appending repeats, and the last row of a run that was cut short."""
     with reading(path) as stream:
         head = list(islice(stream, 50))
-        start = next((at for at, line in enumerate(head) if "iteration" in line.lower().split("#")[0][:20]), None)
+        start = next((at for at, line in enumerate(head) if _HEADER.search(line)), None)
         if start is None:
-            raise RevError(f"'{path}' is not a log of states or maps: it has no header that starts with 'Iteration'.")
+            raise RevError(f"'{path}' is not a log of states or maps: it has no header with 'Iteration'.")
         separator = choose_separator(head[start : start + 1], separator, str(path))
         rows = split_rows(chain(head[start:], stream), separator, str(path), start + 1)
-        names = [name for name in next(rows).cells if name]
+        header = [name for name in next(rows).cells if name]
+        names = [name.lower() for name in header]
+        counter = names.index(ITERATION) if ITERATION in names else 0
         kept: list[list[str]] = []
         for line, cells in rows:
             cells = [sys.intern(cell) for cell in cells if cell]  # most cells repeat
             if len(cells) == len(names):
-                kept += [cells] if cells != names else []
+                if looks_numeric(cells[counter]):
+                    kept.append(cells)
+                elif cells != header:
+                    raise RevError(f"{path}:{line}: the iteration is '{cells[counter]}', where a number is needed.")
             elif len(cells) > len(names) or next(rows, None):
                 raise RevError(f"{path}:{line}: this row has {len(cells)} columns, but the header has {len(names)}.")
     if not kept:

@@ -10,7 +10,7 @@ import numpy as np
 from revlite.errors import RevError
 from revlite.jit import IntMatrix, Ints, Vector
 from revlite.phylo.ancestral.histories import Histories
-from revlite.phylo.ancestral.logs import NodeSamples
+from revlite.phylo.ancestral.logs import ITERATION, NodeSamples
 from revlite.phylo.newick import nest, quote
 from revlite.phylo.tree import Tree
 
@@ -119,7 +119,7 @@ def _at_slices(cells: list[str], edges: Vector, file: str) -> tuple[list[str], I
 def event_rows(samples: NodeSamples, youngest_first: bool, separator: str) -> Iterator[str]:
     """For each sample, the lines of a table with each change of state, and each branch that has none."""
     _require_maps(samples)
-    iterations = next(iter(samples.columns.values()))
+    iterations = samples.columns.get(ITERATION) or next(iter(samples.columns.values()))
     known: dict[tuple[int, str], list[str]] = {}
     tree = samples.tree
     ages = _ages(tree)
