@@ -1,5 +1,7 @@
 """The compiled sampler must agree with the interpreter, which computes everything afresh."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -48,7 +50,9 @@ def test_a_function_runs_compiled(rev, call):
     assert check(rev, f"{FUNCTIONS}\ny := {call}; root ~ dnNormal(y, 5); root.clamp(1)") == []
 
 
-@pytest.mark.parametrize("call", ["falling(x, n)", "sum(rep(x, n + 1))", '("a" + n).size() * x'])
+@pytest.mark.parametrize(
+    "call", ["falling(x, n)", "sum(rep(x, n + 1))", '("a" + n).size() * x', "sum(ifelse(n > 2, [x, 1, 2], [x]))"]
+)
 def test_what_cannot_be_compiled_is_called_back(rev, call):
     assert check(rev, f"{FUNCTIONS}\ny := {call}; root ~ dnNormal(y, 50); root.clamp(1)") != []
 
@@ -104,3 +108,25 @@ def test_pauses_do_not_change_the_chain(rev):
         return sampler.now().records.tolist()
 
     assert final(500) == final(1, 7, 123, 500)
+
+
+@pytest.mark.parametrize("choice", ["trees[k]", "ifelse(k == 1, trees[1], trees[2])"])
+def test_a_chosen_tree_keeps_its_own_tip_names(rev, choice):
+    rev(f"""
+        trees <- readTrees(text="((A:1,B:1):1,C:2);((A:1,C:1):2,B:3);")
+        k ~ dnCategorical(simplex(1, 1))
+        tree := {choice}
+        age := tmrca(tree, clade("A", "B"))
+        y ~ dnNormal(age, 10); y.clamp(2)
+        mcmc(model(k), [mnFile(age, k, tree, filename="a.log")]).run(60)""")
+    rows = [line.split("\t")[4:] for line in (rev.folder / "a.log").read_text().splitlines()[1:]]
+    found = {(age, k, re.sub(r"[^A-C()]", "", tree)) for age, k, tree in rows}
+    assert found == {("1", "1", "((AB)C)"), ("3", "2", "((AC)B)")}
+
+
+def test_a_vector_that_changes_size_is_logged_in_one_cell(rev):
+    rev("n ~ dnPoisson(3); r := rep(2, n + 1) * 1")
+    rev('mcmc(model(n), [mnFile(n, r, filename="a.log"), mnModel("b.log")]).run(40)')
+    rows = [line.split("\t")[4:] for line in (rev.folder / "a.log").read_text().splitlines()[1:]]
+    assert all(cell == ",".join("2" * (int(n) + 1)) for n, cell in rows) and len({n for n, _ in rows}) > 1
+    assert (rev.folder / "b.log").read_text().startswith("Iteration\tPosterior\tLikelihood\tPrior\tn\n")

@@ -26,6 +26,7 @@ class Instruction:
     reads: list[Slot]
     role: int = VALUE
     is_heavy: bool = False
+    may_fail: bool = False
     commit: Task | None = None
     rollback: Task | None = None
     owner: AnyNode | None = None  # the node that it serves, for messages
@@ -107,7 +108,7 @@ class Assembler:
         index = index if isinstance(index, Slot) else self.heap.slot(index)
         pairs = zip(_parts(out), _parts(table, 0), strict=True)
         rows = [[*to, start, count, size, index.address] for to, (start, size) in pairs]
-        self.emit(address_of(row_of), rows, out, [table, index])
+        self.emit(address_of(row_of), rows, out, [table, index]).may_fail = True
 
     def _copy(self, out: Slot, targets: list[tuple[int, int]], source: Slot, parts: list[tuple[int, int]]) -> None:
         self.emit(address_of(copy), [[*to, *part] for to, part in zip(targets, parts, strict=True)], out, [source])

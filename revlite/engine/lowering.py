@@ -10,7 +10,7 @@ from revlite.engine import routines
 from revlite.engine.instructions import Assembler, Instruction, mapped_count
 from revlite.engine.slots import Slot, fields_of
 from revlite.errors import RevError
-from revlite.graph.call import RNG, Call, Choice, Copy, Stack
+from revlite.graph.call import RNG, Call, Choice, Copy, Stack, value_of
 from revlite.graph.law import Law
 from revlite.graph.model import Model, closure
 from revlite.graph.node import AnyNode, Node
@@ -99,7 +99,7 @@ class Lowering:
                 reads[:] = [slot for slot in reads if slot is not out]
             return
         formula = node.rule.stage(node, self.changing.__contains__)
-        if formula and self.has_form(formula):
+        if formula and self.has_form(formula) and _has_table(formula):
             self._call(formula, out)
         else:
             self._call_back(node, list(node.rule.inputs(node)) + list(node.parents), lambda: _recomputed(node), out)
@@ -152,7 +152,8 @@ class Lowering:
         result = self.slots[routine.result]
         if out is None or result.size != out.size:
             raise RevError("A function's result changes its size from call to call.")
-        assembler.call(routines.interpret, [table, result.words], out, None).reads = reads
+        instruction = assembler.call(routines.interpret, [table, result.words], out, None)
+        instruction.reads, instruction.may_fail = reads, True
         for register in registers:
             del self.slots[register]
         return out
@@ -174,7 +175,8 @@ class Lowering:
 
         self.assembler.alive.append(pointer := ENTRY(entry))
         at = ctypes.cast(pointer, ctypes.c_void_p).value or 0
-        self.assembler.emit(at, [[out.address, out.size]], out, list(inputs.values())).is_heavy = True
+        instruction = self.assembler.emit(at, [[out.address, out.size]], out, list(inputs.values()))
+        instruction.is_heavy = instruction.may_fail = True
         self.called_back.append(node)
 
     def _credit(self, node: AnyNode, start: int) -> None:
@@ -193,11 +195,12 @@ class Lowering:
             if node.type.linked or (not node.type.dtype and fields_of(_present(node)) is None):
                 formless.add(node)
             elif node not in sampled or not node.type.dtype:
-                inherited = [parent for parent in node.parents if parent in formless and not parent.type.linked]
-                if node in sampled:
-                    inherited = [parent for parent in inherited if parent.type.is_numeric]
-                is_doubtful = node.rule.resizes or node not in sampled
-                if inherited or (is_doubtful and not node.rule.stage(node, self.changing.__contains__)):
+                formula = node.rule.stage(node, self.changing.__contains__)
+                if (
+                    (formula is None and (node not in sampled or node.rule.resizes(node)))
+                    or not _has_table(formula)
+                    or any(parent in formless and not parent.type.linked for parent in node.parents)
+                ):
                     formless.add(node)
         return formless
 
@@ -235,6 +238,15 @@ def _present(node: AnyNode) -> Any:
     assert node.rule
     stack = node.rule.stage(node, bool) if node.parents else None
     return node.type.cast([_present(element) for element in stack.operands] if stack else [])
+
+
+def _has_table(formula: Call[Any] | None) -> bool:
+    """For a choice, whether all that it chooses among are alike."""
+    if not isinstance(formula, Choice):
+        return True
+    vector = formula.operands[0]
+    is_numbers = isinstance(vector, Node) and vector.type.element and vector.type.element.dtype
+    return bool(is_numbers or fields_of(_present(vector) if isinstance(vector, Node) else value_of(vector)))
 
 
 def _recomputed(node: AnyNode) -> Any:

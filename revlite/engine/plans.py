@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from revlite.engine.instructions import VALUE, Instruction
 from revlite.engine.slots import Slot
 
-LAST = 1 << 40
+STAGE, LAST = 1 << 24, 1 << 60  # depths
 
 
 @dataclass
@@ -66,7 +66,10 @@ def affected_by(slots: Iterable[Slot], among: set[Instruction]) -> list[Instruct
 
 
 def batches(instructions: Iterable[Instruction]) -> list[Batch]:
-    """Densities come as early as they can, since the first zero ends the evaluation; heavy ones come last."""
+    """Densities come as early as they can, since the first zero ends the evaluation; heavy ones come last.
+
+    What may fail waits for all that does not depend on it, so it never sees a value that its prior rules out.
+    """
     ordered = sorted(instructions, key=lambda instruction: instruction.rank)
     last_writer = {instruction.out: instruction.rank for instruction in ordered}
     has_cycle = any(last_writer.get(slot, -1) >= each.rank for each in ordered for slot in each.reads)
@@ -74,6 +77,8 @@ def batches(instructions: Iterable[Instruction]) -> list[Batch]:
     groups: dict[tuple[int, ...], list[Instruction]] = {}
     for each in ordered:
         depth = 1 + max((depths.get(slot, 0) for slot in each.reads), default=0)
+        if each.may_fail:
+            depth = (depth // STAGE + 1) * STAGE
         if each.role != VALUE and not each.out.readers:
             is_early = not each.is_heavy and not (has_cycle and any(slot in last_writer for slot in each.reads))
             depth = depth if is_early else LAST + each.is_heavy

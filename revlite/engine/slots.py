@@ -14,16 +14,24 @@ BLOCK_WORDS = 4096
 
 
 def fields_of(value: Any) -> list[Field] | None:
-    """A value as arrays of 64-bit words; None if it has no such form, like a string or a ragged vector."""
+    """A value as arrays of 64-bit words; None if it has no such form, like a string or a vector of unlike things."""
     if isinstance(value, int | float | np.ndarray | np.generic):
         return [np.asarray(value, float)]
     if isinstance(value, list):
         parts = [fields_of(element) or [] for element in value]
-        if not parts or not parts[0] or len({tuple(field.shape for field in part) for part in parts}) > 1:
+        forms = {
+            (_frame(element), *(field.shape for field in part)) for element, part in zip(value, parts, strict=True)
+        }
+        if len(forms) != 1 or not parts[0]:
             return None
         return [np.stack(column) for column in zip(*parts, strict=True)]
     arrays = getattr(value, "arrays", value)
     return list(arrays) if isinstance(arrays, tuple) and all(isinstance(a, np.ndarray) for a in arrays) else None
+
+
+def _frame(value: Any) -> Any:
+    """What a rich value has besides its arrays, such as a tree's taxa. All values in one slot must share it."""
+    return getattr(value, "frame", None)
 
 
 def rebuilt(like: Any, fields: list[Field]) -> Any:
@@ -66,7 +74,9 @@ class Slot:
     def write(self, value: Any) -> bool:
         """Whether the value had the slot's shape."""
         fields = fields_of(value) or []
-        if [field.shape for field in fields] != [shape for shape, _ in self.layout]:
+        if [field.shape for field in fields] != [shape for shape, _ in self.layout] or _frame(value) != _frame(
+            self.like
+        ):
             return False
         for view, field in zip(self.fields(), fields, strict=True):
             view[...] = field

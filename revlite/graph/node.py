@@ -25,7 +25,6 @@ class Rule:
     name = ""
     is_stochastic = False
     is_infix = False
-    resizes = False  # whether the value's size depends on the parents' values
 
     def evaluate(self, node: AnyNode) -> Any:
         raise NotImplementedError
@@ -37,6 +36,10 @@ class Rule:
     def stage(self, node: AnyNode, changes: Changes) -> Call[Any] | None:
         """The node's formula, valid while only nodes for which `changes` holds change. None if only Python can say."""
         return None
+
+    def resizes(self, node: AnyNode) -> bool:
+        """Whether the value's size depends on the value of a random parent."""
+        return False
 
     def is_live(self, node: AnyNode, changes: Changes) -> bool:
         """For a linked value, such as a distribution: whether it refers to all those changing nodes themselves."""

@@ -100,3 +100,16 @@ def leaves(node: AnyNode) -> list[AnyNode]:
     if not is_gathered(node):
         return [node]
     return [leaf for element in node.parents if element is not HOLE for leaf in leaves(element)]
+
+
+def has_fixed_size(node: AnyNode) -> bool:
+    """Whether a run cannot change how many elements it has."""
+    seen, pending = {node}, [node]
+    while pending:
+        vector = pending.pop()
+        if vector.random and vector.type.element and vector.rule and not vector.is_stochastic:
+            if vector.rule.resizes(vector):
+                return False
+            pending += [parent for parent in vector.parents if parent not in seen]
+            seen.update(vector.parents)
+    return True

@@ -11,7 +11,7 @@ from revlite.engine.sampler import Samples
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.graph.types import Type
-from revlite.graph.vectors import is_gathered
+from revlite.graph.vectors import has_fixed_size, is_gathered
 from revlite.inference.deferred import Deferred
 from revlite.jit import Rng
 
@@ -96,7 +96,7 @@ class Table(Writer):
         columns: list[Any] = []
         formats: list[str] = []
         for node in self.nodes:
-            if node.type.is_numeric:
+            if is_tabular(node):
                 numbers = samples.numbers(node).T.tolist()
                 columns += numbers
                 formats += [real if _is_real(node.type) else "%.0f"] * len(numbers)
@@ -106,6 +106,8 @@ class Table(Writer):
         return columns, formats
 
     def text(self, value: Any) -> str:
+        if isinstance(value, list | np.ndarray):
+            return ",".join(map(self.text, value))
         return str(value.logged(self.setting.with_indices) if hasattr(value, "logged") else value)
 
     def _template(self, formats: list[str]) -> str:
@@ -133,8 +135,13 @@ class Screen(Table):
         return " | ".join(f"%{width}{each[1:]}" for width, each in zip(widths, formats, strict=True)) + "\n"
 
 
+def is_tabular(node: AnyNode) -> bool:
+    """Whether it fills the same numeric columns in every row."""
+    return node.type.is_numeric and has_fixed_size(node)
+
+
 def column_names(nodes: Iterable[AnyNode]) -> list[str]:
-    return [name for node in nodes for name in (_names(str(node), node.value) if node.type.is_numeric else [str(node)])]
+    return [name for node in nodes for name in (_names(str(node), node.value) if is_tabular(node) else [str(node)])]
 
 
 def _names(name: str, value: Any) -> Iterator[str]:
@@ -151,7 +158,7 @@ def _is_real(kind: Type) -> bool:
 
 def variables_of(model: Model) -> list[AnyNode]:
     """Every named numeric node that is neither constant nor clamped, with a2 before a10."""
-    nodes = (node for node in model.named.values() if node.type.is_numeric and node.rule and not node.clamped)
+    nodes = (node for node in model.named.values() if is_tabular(node) and node.rule and not node.clamped)
     return sorted((node for node in nodes if not has_named_elements(node)), key=_natural_order)
 
 

@@ -38,7 +38,7 @@ class Applied(Rule):
 
     def __init__(self, site: "CallSite", match: Match, types: Sequence[Type]) -> None:
         self.site, self.match, self.builtin = site, match, match.builtin
-        self.name, self.resizes = site.name, match.builtin.resizes
+        self.name = site.name
         self.is_infix = not site.name[0].isalpha() and len(types) == 2 and not match.builtin.is_method
         self.type = self._result_type(types)
         self.readers = [self._reader(*pair) for pair in zip(match.parameters, match.types, strict=True)]
@@ -195,6 +195,10 @@ class Applied(Rule):
             return None
         staged = self.invoke(node.parents)
         return staged if isinstance(staged, Call) else None
+
+    def resizes(self, node: AnyNode) -> bool:
+        pairs = zip(self.match.parameters, node.parents, strict=True)
+        return self.builtin.resizes and any(parent.random and each.takes == "value" for each, parent in pairs)
 
     def is_live(self, node: AnyNode, changes: Changes) -> bool:
         for parameter, parent in zip(self.match.parameters, node.parents, strict=True):

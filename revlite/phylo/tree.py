@@ -134,6 +134,11 @@ class Tree:
         """A tree of the same kind on the same taxa. Notes are dropped, as the numbers may stand for other clades."""
         return Tree(self.taxa, arrays, self.rooted, self.clock, self.has_lengths)
 
+    @property
+    def frame(self) -> tuple[object, ...]:
+        """What `with_arrays` keeps."""
+        return tuple(self.names), self.rooted, self.clock, self.has_lengths
+
     def with_lengths(self, length: ArrayLike) -> "Tree":
         """This topology with other branch lengths, the root's included, and no ages."""
         lengths = np.array(length, dtype=np.float64)
