@@ -192,3 +192,11 @@ def test_taxon_tables_are_read_as_people_save_them(saved, text):
 def test_faults_in_taxon_tables_are_named(saved, text, message):
     with pytest.raises(RevError, match=message):
         read_taxa(saved(text))
+
+
+def test_a_folder_of_alignments_may_hold_other_files(rev):
+    (rev.folder / "genes").mkdir()
+    (rev.folder / "genes" / "a.fasta").write_text(">a\nACGT\n>b\nACGA\n")
+    (rev.folder / "genes" / "species.txt").write_text("Taxon Species\na A\n")
+    assert rev('readDiscreteCharacterData("genes").size()').strip() == "1"
+    assert "species.txt" in rev.notes

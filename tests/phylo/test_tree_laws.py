@@ -48,6 +48,8 @@ def number(rev, expression):
         ("t ~ dnUniformTimeTree(0, living)", "cannot grow from the root age, 0"),
         ("t ~ dnCoalescentSkyline([1, 2], events_per_interval=[1, 1], taxa=living)", "cover 3 mergers"),
         ('t ~ dnCoalescentSkyline([1, 2], [1.0, 2.0], method="specified", taxa=living)', "needs 1 ages"),
+        ("t ~ dnCoalescentSkyline([], taxa=living)", "'theta' is empty"),
+        (f"t ~ dnFBDP(origin=5, timeline=[1], Lambda=[0.5], {FBD})", "Bursts"),
         ("t ~ dnUniformTopology(living); mvBranchLengthScale(t)", "bare topology"),
         ("t ~ yule; for (i in 1:5) r[i] ~ dnExp(1); mvRateAgeBetaShift(t, r)", "6 branches.*5 rates"),
         ("t ~ yule; mvRateAgeBetaShift(t, rep(1.0, 6))", "must be stochastic"),
@@ -149,3 +151,10 @@ def test_a_chain_starts_under_calibrations_that_the_prior_would_never_meet(rev, 
     }""")
     rev('mcmc(model(t), [mnFile(age[8], filename="run.log")]).run(5)')
     assert 80 <= number(rev, 'mean(readTrace("run.log")[5].getValues())') <= 83
+
+
+def test_d_and_r_functions(rev):
+    rev(SETUP + 'rounded = readTrees(text="(((Ape:1,Bat:0.999):1,Cat:2):2,Dog:4);")[1]')
+    assert number(rev, "dBDP(rounded, lambda=1, rootAge=4, taxa=living)") == pytest.approx(log(8 / 24) - 11)
+    assert number(rev, "rBDP(3, lambda=1, rootAge=4, taxa=living)[3].rootAge()") == 4
+    assert number(rev, 'dUniformTopology(level, names=["Ape", "Bat", "Cat", "Dog"], log=FALSE)') == pytest.approx(1 / 3)

@@ -127,6 +127,7 @@ def _wait(pieces: Matrix, row: int, young: float, intensity: float) -> float:
     return -log1p(max(-1.0, -slope * size * intensity)) / slope
 
 
+@np.errstate(all="ignore")
 def coalescent_history(rng: Rng, tips: Vector, pieces: Matrix, mergers: Sequence[int] = ()) -> History:
     """With `mergers`, piece i lasts for that many mergers, whatever its start.
 

@@ -61,6 +61,9 @@ def choose_clades(rng: Rng, rules: Sequence[Rule], n_tips: int) -> list[Tips]:
 def check_compatible(rules: Sequence[Rule], rooted: bool) -> None:
     """Name two rules that no tree can keep together."""
     plain = [rule for rule in rules if len(rule.options) == 1]
+    tips = max((max(among) + 1 for among in {rule.among for rule in plain}), default=0)
+    if not any(rule.negative for rule in plain) and nest([rule.options[0] for rule in plain], tips):
+        return
     for first, second in combinations(plain, 2):
         shared = first.among if first.among is second.among else first.among & second.among
         one, other = first.options[0] & shared, second.options[0] & shared

@@ -42,7 +42,8 @@ def is_dated(tree: TreeArrays, tips: TipAges, with_ancestors: bool) -> bool:
 def draw_tip_ages(rng: Rng, taxa: Sequence[Taxon], limit: float) -> Vector:
     """A taxon whose range reaches the present is alive; another is anywhere in its range below `limit`."""
     youngest, oldest = tip_ages(taxa)
-    return np.where(youngest > 0, youngest + rng.random(len(taxa)) * (np.minimum(oldest, limit) - youngest), 0.0)
+    oldest = np.minimum(np.where(oldest < np.inf, oldest, 2 * youngest), limit)
+    return np.where(youngest > 0, youngest + rng.random(len(taxa)) * (oldest - youngest), 0.0)
 
 
 def as_living(taxa: Sequence[Taxon]) -> tuple[Taxon, ...]:

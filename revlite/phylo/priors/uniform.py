@@ -1,7 +1,7 @@
 """Flat priors: on time trees of a given height, and on topologies."""
 
 from collections.abc import Sequence
-from math import inf, lgamma
+from math import fsum, inf
 
 import numpy as np
 
@@ -31,8 +31,7 @@ def uniform_history(rng: Rng, n_tips: int, root_age: float) -> History:
 
 def ln_count_topologies(n_tips: int, rooted: bool) -> float:
     """ln (2n - 3)!! if rooted, else ln (2n - 5)!!."""
-    pairs = n_tips - 1 if rooted else n_tips - 2
-    return lgamma(2 * pairs + 1) - lgamma(pairs + 1) - pairs * log(2.0)
+    return fsum(map(log, range(3, 2 * (n_tips + rooted) - 4, 2)))
 
 
 def draw_topology(rng: Rng, taxa: Sequence[Taxon], rules: Sequence[Rule], rooted: bool, with_outgroup: bool) -> Tree:

@@ -15,7 +15,7 @@ from revlite.jit import Matrix, Rng
 from revlite.language.declare import distribution
 from revlite.language.signature import Also
 from revlite.library.phylo.examples import FOSSIL_TAXA, TAXA
-from revlite.library.phylo.priors.laws import TimeTreeLaw
+from revlite.library.phylo.priors.laws import TimeTreeLaw, with_tree_d_and_r
 from revlite.library.phylo.priors.timelines import Chances, Rates, Times, epoch_table, events, piecewise
 from revlite.library.phylo.types import TimeTree
 from revlite.phylo.clades import members_of
@@ -62,6 +62,7 @@ class BirthDeath(TimeTreeLaw):
         return birth_death_histories(rng, self.epochs.value, tips, start, self.origin is not None, unsampled)
 
 
+@with_tree_d_and_r("BDP BirthDeath", "lambda=1, rootAge=2")
 @distribution("dnBDP", "dnBirthDeath", example=TAXA + "tree ~ dnBDP(lambda=1, mu=0.5, rootAge=3, taxa=taxa); tree")
 def birth_death(
     *,
@@ -92,6 +93,7 @@ def birth_death(
     )
 
 
+@with_tree_d_and_r("EpisodicBirthDeath EBDP", "lambdaRates=1, muRates=0.5, rootAge=2")
 @distribution(
     "dnEpisodicBirthDeath",
     "dnEBDP",
@@ -129,6 +131,9 @@ def episodic_birth_death(
     )
 
 
+@with_tree_d_and_r(
+    "FBDP FossilizedBirthDeath BDSTP BirthDeathSamplingTreatment", "originAge=3, lambda=1, mu=0.5, psi=0.1, rho=1"
+)
 @distribution(
     "dnFBDP",
     "dnFossilizedBirthDeath",
@@ -152,6 +157,7 @@ def fossilized_birth_death(
     taxa: list[Taxon],
     initialTree: TimeTree | None = None,
     ageCheckPrecision: Natural = 4,
+    Lambda: Chances | None = None,
     Mu: Chances | None = None,
     MuTimeline: Times = None,
     Phi: Annotated[Chances, Also("rho")],
@@ -171,6 +177,8 @@ def fossilized_birth_death(
     """
     if (rootAge is None) == (originAge is None):
         raise RevError("Give either 'rootAge' or 'originAge'.")
+    if Lambda and (Lambda.random or np.any(Lambda.value)):
+        raise RevError("Bursts of births are not supported, so 'Lambda' must be 0.")
     if condition == "survival" and not Phi.random and not np.any(Phi.value):
         raise RevError('With rho=0 no living taxon is sampled, so "survival" is impossible. Use condition="sampling".')
     return BirthDeath(

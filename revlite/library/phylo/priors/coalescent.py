@@ -1,6 +1,6 @@
 """Coalescent priors on time trees, and the population sizes that they take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from math import inf
 from typing import Any, Literal
@@ -18,7 +18,7 @@ from revlite.language.declare import distribution, function, method, procedure
 from revlite.language.signature import Stochastic
 from revlite.language.workspace import Workspace
 from revlite.library.phylo.examples import FOSSIL_TAXA, TAXA
-from revlite.library.phylo.priors.laws import TimeTreeLaw
+from revlite.library.phylo.priors.laws import TimeTreeLaw, with_tree_d_and_r
 from revlite.library.phylo.priors.timelines import NONE
 from revlite.library.phylo.types import TimeTree
 from revlite.phylo.priors.coalescent import (
@@ -62,6 +62,12 @@ class Coalescent(TimeTreeLaw):
         return lambda: coalescent_history(rng, tips, pieces, mergers)
 
 
+def _count(label: str, pieces: Sized) -> int:
+    if not len(pieces):
+        raise RevError(f"'{label}' is empty.")
+    return len(pieces)
+
+
 def _table(rows: int) -> Matrix:
     return np.zeros((rows, COLUMNS))
 
@@ -74,6 +80,7 @@ def _check_changes(label: str, changes: AnyNode | None, pieces: int) -> None:
         raise RevError(f"The ages in '{label}' must ascend.")
 
 
+@with_tree_d_and_r("Coalescent", "theta=1")
 @distribution("dnCoalescent", example=TAXA + "tree ~ dnCoalescent(theta=100, taxa=taxa); tree")
 def coalescent(theta: Node[RealPos], taxa: list[Taxon], constraints: list[Clade] | None = None) -> Law[Tree]:
     """Back in time, each pair of lineages merges at rate 1 / `theta`. Tips join at their taxa's ages."""
@@ -85,6 +92,7 @@ def coalescent(theta: Node[RealPos], taxa: list[Taxon], constraints: list[Clade]
     )
 
 
+@with_tree_d_and_r("CoalescentSkyline", "theta=[1, 2]")
 @distribution(
     "dnCoalescentSkyline",
     example=TAXA + 'tree ~ dnCoalescentSkyline([10, 50], times=[4.0], method="specified", taxa=taxa); tree',
@@ -105,7 +113,7 @@ def coalescent_skyline(
     method "events"; by default the mergers are shared out evenly). Under the model "linear" the sizes are values at 0
     and at the intervals' ends, and the last one holds on.
     """
-    count, total, mergers = len(theta.value), len(taxa) - 1, None
+    count, total, mergers = _count("theta", theta.value), len(taxa) - 1, None
     if method == "specified" or (times and not method):
         if events_per_interval:
             raise RevError("'events_per_interval' goes with method=\"events\", and 'times' with \"specified\".")
@@ -113,7 +121,7 @@ def coalescent_skyline(
     else:
         if times:
             raise RevError("'times' goes with method=\"specified\".")
-        mergers = events_per_interval or constant(np.bincount(np.arange(total) % max(count, 1), minlength=count))
+        mergers = events_per_interval or constant(np.bincount(np.arange(total) % count, minlength=count))
         if len(mergers.value) != count or (sum(mergers.value) < total and not mergers.random):
             raise RevError(f"'events_per_interval' needs {count} numbers, one for each size, to cover {total} mergers.")
     return Coalescent(
@@ -179,6 +187,7 @@ def _sloping(shape: int, size: AnyNode, older_size: AnyNode, age: AnyNode, older
     return Demography(shape, (size, older_size, age, older_age))
 
 
+@with_tree_d_and_r("CoalescentDemography", "[dfConstant(1)]")
 @distribution(
     "dnCoalescentDemography",
     "dnHeterochronousCoalescentDemography",
@@ -192,7 +201,7 @@ def coalescent_demography(
     constraints: list[Clade] | None = None,
 ) -> Law[Tree]:
     """A coalescent whose population size follows one function after another, the youngest first."""
-    _check_changes("changePoints", changePoints, len(df))
+    _check_changes("changePoints", changePoints, _count("df", df))
     shapes, points = np.array([piece.shape for piece in df]), Stack[Vector](*(p for piece in df for p in piece.points))
     return Coalescent(
         taxa=taxa,

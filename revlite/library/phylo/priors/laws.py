@@ -1,17 +1,19 @@
 """What all tree distributions share: taxa, constraints, a starting tree, and for time trees a root age or origin."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from math import inf
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from revlite.errors import RevError
 from revlite.graph.call import Call, value_of
 from revlite.graph.law import Law
-from revlite.graph.node import AnyNode
+from revlite.graph.node import AnyNode, Node
 from revlite.jit import Rng, kernel
+from revlite.library.distributions.derived import with_d_and_r
 from revlite.library.phylo.priors.calibrations import suit_calibrations
 from revlite.library.phylo.types import TIME_TREE
 from revlite.phylo.measures import is_binary
@@ -30,6 +32,7 @@ from revlite.phylo.proposals.surgery import root_of, set_age
 from revlite.phylo.taxa import Clade, Taxon, match_taxa, repeated
 from revlite.phylo.tree import Tree, TreeArrays
 
+F = TypeVar("F", bound=Callable[..., Any])
 Moves = list[tuple[str, dict[str, Any]]]
 
 
@@ -56,6 +59,8 @@ class TreeLaw(Law[Tree]):
 
     def density(self, x: Any) -> Call[float]:
         tree = self.labelled(value_of(x))
+        if isinstance(x, Node) and not x.random:  # the argument of dBDP or the like, which was never adopted
+            x = tree = self.without_rounding(tree)
         if not self.constraints:
             return self.unconstrained(x)
         return Call(_if_kept, x, self._checklist(tree), self.unconstrained(x))
@@ -66,6 +71,9 @@ class TreeLaw(Law[Tree]):
 
     def adopt(self, x: AnyNode, value: Tree) -> Tree:
         return self.labelled(value)
+
+    def without_rounding(self, tree: Tree) -> Tree:
+        return tree
 
     def labelled(self, tree: Tree) -> Tree:
         """The tree with our taxa, which know their ages, in its own order."""
@@ -158,9 +166,12 @@ class TimeTreeLaw(TreeLaw):
             self.root_age.pinned = True
         return tree
 
+    def without_rounding(self, tree: Tree) -> Tree:
+        return fit_tips(tree, 10.0**-self.age_digits)
+
     def _fitted(self, tree: Tree) -> Tree:
         """Undo the rounding in a given tree, and make its root and the root age one number."""
-        tree = fit_tips(tree, 10.0**-self.age_digits)
+        tree = self.without_rounding(tree)
         if not (root_age := self.root_age):
             return tree
         given = float(tree.arrays.age[-1])
@@ -182,7 +193,7 @@ class TimeTreeLaw(TreeLaw):
     def follow(self, x: AnyNode) -> Call[Tree] | None:
         if not self.root_age:
             return None
-        return Call(_moved_root, x, self.root_age, _copy(x.value.arrays), like=x.value)
+        return Call(_moved_root, x, self.root_age, deepcopy(x.value.arrays), like=x.value)
 
     def automatic_moves(self, x: AnyNode) -> Moves:
         size = len(self.taxa)
@@ -201,6 +212,13 @@ class TimeTreeLaw(TreeLaw):
         return moves + [("mvTreeScale", {"tree": x, "weight": 2.0, **tied})] * (size > 2 or not self.root_age)
 
 
+def with_tree_d_and_r(stems: str, arguments: str, clock: bool = True) -> Callable[[F], F]:
+    """As `with_d_and_r`. The examples give `arguments` and three taxa."""
+    x = f'readTrees(text="((a:1,b:1):1,c:2);", treetype="{"clock" if clock else "non-clock"}")[1]'
+    taxa = 'taxa=[taxon("a"), taxon("b"), taxon("c")]'
+    return with_d_and_r(stems, Tree, x=x, arguments=f"{arguments}, {taxa}".removeprefix(", "))
+
+
 def is_free(node: AnyNode) -> bool:
     """Whether a node holds a draw that may be made again."""
     return node.is_stochastic and not node.clamped and not node.pinned
@@ -213,10 +231,6 @@ def _is_formula(node: AnyNode) -> bool:
 def root_is_free(tree: AnyNode) -> bool:
     """Whether a stochastic time tree's root moves with the tree, and not with a `rootAge`."""
     return getattr(tree.law, "root_age", None) is None
-
-
-def _copy(tree: TreeArrays) -> TreeArrays:
-    return TreeArrays(*map(np.copy, tree))
 
 
 def _with_root_at(tree: Tree, age: float) -> Tree:

@@ -31,7 +31,8 @@ NEVER, NO_EVENTS = Schedule(0.0), Schedule(NONE)
 
 def piecewise(label: str, values: Any, own: AnyNode | None = None, shared: AnyNode | None = None) -> Schedule:
     """One value holds throughout; several change at the ages of their `own` timeline, or else the `shared` one."""
-    count = _size(values)
+    if not (count := _size(values)):
+        raise RevError(f"'{label}' has no values.")
     return _paired(label, values, own or (shared if count != 1 else None), count - 1)
 
 

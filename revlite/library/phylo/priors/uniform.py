@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.graph.annotations import Bool, Natural, RealPos
+from revlite.graph.annotations import Bool, Natural, RealPos, String
 from revlite.graph.call import Call
 from revlite.graph.law import Law
 from revlite.graph.node import AnyNode, Node
@@ -16,8 +16,8 @@ from revlite.jit import Rng, Vector, kernel
 from revlite.language.declare import distribution
 from revlite.language.signature import Also
 from revlite.library.phylo.examples import TAXA
-from revlite.library.phylo.priors.laws import Moves, TimeTreeLaw, TreeLaw
-from revlite.library.phylo.types import BRANCH_LENGTH_TREE
+from revlite.library.phylo.priors.laws import Moves, TimeTreeLaw, TreeLaw, with_tree_d_and_r
+from revlite.library.phylo.types import BRANCH_LENGTH_TREE, as_taxa
 from revlite.phylo.editing import unroot
 from revlite.phylo.priors.constraints import Constraints
 from revlite.phylo.priors.history import History
@@ -35,6 +35,7 @@ class UniformTimeTree(TimeTreeLaw):
         return lambda: uniform_history(rng, len(self.taxa), start)
 
 
+@with_tree_d_and_r("UniformTimeTree", "rootAge=2")
 @distribution("dnUniformTimeTree", example=TAXA + "tree ~ dnUniformTimeTree(10, taxa); tree")
 def uniform_time_tree(rootAge: Node[RealPos], taxa: list[Taxon]) -> Law[Tree]:
     """A tree of living taxa whose inner nodes have uniform ages below the root. All rankings are equally likely."""
@@ -101,9 +102,10 @@ def _constraints(taxa: list[Taxon], outgroup: Clade | None, clades: list[Clade] 
     return Constraints(tuple(clades or ()), outgroup=outgroup)
 
 
+@with_tree_d_and_r("UniformTopology", "", clock=False)
 @distribution("dnUniformTopology", example=TAXA + 'topology ~ dnUniformTopology(taxa, outgroup=clade("D")); topology')
 def uniform_topology(
-    taxa: Annotated[list[Taxon], Also("names")],
+    taxa: Annotated[list[Taxon] | list[String], Also("names")],
     outgroup: Clade | None = None,
     constraints: list[Clade] | None = None,
     rooted: Bool = False,
@@ -113,9 +115,11 @@ def uniform_topology(
     The `outgroup` hangs from the root. Trees that break it or the `constraints` have density 0, and the density of the
     others is not raised to make up for that.
     """
-    return UniformTopology(taxa=taxa, rooted=rooted, constraints=_constraints(taxa, outgroup, constraints))
+    tips = as_taxa(taxa)
+    return UniformTopology(taxa=tips, rooted=rooted, constraints=_constraints(tips, outgroup, constraints))
 
 
+@with_tree_d_and_r("UniformTopologyBranchLength", "branchLengthDistribution=dnExp(1)", clock=False)
 @distribution(
     "dnUniformTopologyBranchLength",
     example=TAXA + "tree ~ dnUniformTopologyBranchLength(taxa, branchLengthDistribution=dnExponential(10)); tree",
