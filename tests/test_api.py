@@ -99,13 +99,13 @@ def test_a_run_as_a_table_and_for_arviz(rev):
     assert list(table.columns) == ["Posterior", "Likelihood", "Prior", "a", "x[1]", "x[2]"]
     assert list(table.loc[2].index) == list(range(0, 20001, 10))
 
-    tree = revlite.to_arviz(rev["chain"], burnin=0.5)
-    x = tree["posterior"]["x"]
+    posterior = revlite.to_arviz(rev["chain"], burnin=0.5)
+    x = posterior["x"]
     assert dict(x.sizes) == {"chain": 2, "draw": 1001, "x_dim_0": 2}
     assert x.sel(chain=1, x_dim_0=2)[-1] == table.loc[(2, 20000), "x[2]"]
     assert x.mean(["chain", "draw"]).values == pytest.approx([10, 20], abs=0.3)
-    assert array_stats.rhat(tree["posterior"]["a"].values) < 1.05
-    assert "lp" in tree["sample_stats"]
+    assert array_stats.rhat(posterior["a"].values) < 1.05
+    assert list(posterior) == ["a", "x"]
 
 
 def test_a_run_without_a_log_still_has_samples(rev):

@@ -38,10 +38,13 @@ def to_pandas(run: Mcmc, burnin: float = 0.0) -> Any:
 
 
 def to_arviz(run: Mcmc, burnin: float = 0.0) -> Any:
-    """The samples of `to_pandas` as the xarray DataTree that ArviZ takes. Runs are chains, and x[1], x[2] form x."""
+    """The variables of `to_pandas` as an xarray Dataset, which every version of ArviZ takes as a posterior.
+
+    Runs are chains, and x[1], x[2] and so on form x.
+    """
     import xarray
 
-    table = to_pandas(run, burnin)
+    table = to_pandas(run, burnin).drop(columns=list(DENSITIES), errors="ignore")
     runs = [rows.to_numpy() for _, rows in table.groupby("run")]
     draws = np.array([rows[: min(map(len, runs))] for rows in runs])
     columns: dict[str, dict[tuple[int, ...], int]] = {}
@@ -50,7 +53,7 @@ def to_arviz(run: Mcmc, burnin: float = 0.0) -> Any:
         if element := re.fullmatch(r"(\w+)((\[\d+\])+)", label):
             name, indices = element[1], element[2]
         columns.setdefault(name, {})[tuple(int(index) - 1 for index in re.findall(r"\d+", indices))] = at
-    groups: dict[str, dict[str, Any]] = {"posterior": {}, "sample_stats": {}}
+    variables = {}
     for name, places in columns.items():
         shape = [max(indices) + 1 for indices in zip(*places, strict=True)]
         values = np.full((*draws.shape[:2], *shape), np.nan)
@@ -58,9 +61,8 @@ def to_arviz(run: Mcmc, burnin: float = 0.0) -> Any:
             values.T[place[::-1]] = draws[:, :, at].T
         coordinates = {"chain": range(len(draws)), "draw": range(draws.shape[1])}
         coordinates |= {f"{name}_dim_{axis}": range(1, size + 1) for axis, size in enumerate(shape)}
-        group = groups["sample_stats" if name in DENSITIES else "posterior"]
-        group["lp" if name == "Posterior" else name] = xarray.DataArray(values, coordinates, list(coordinates))
-    return xarray.DataTree.from_dict({name: xarray.Dataset(group) for name, group in groups.items() if group})
+        variables[name] = xarray.DataArray(values, coordinates, list(coordinates))
+    return xarray.Dataset(variables)
 
 
 def _samples(run: Mcmc, replicate: Job) -> tuple[list[str], Matrix]:
