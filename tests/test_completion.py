@@ -57,6 +57,12 @@ def test_the_signature_marks_the_present_parameter(workspace, text, current):
     assert [part for part, is_current in signature(workspace, text) if is_current] == [current]
 
 
+def test_a_long_signature_keeps_the_present_parameter_in_view(workspace):
+    shown = "".join(part for part, _ in signature(workspace, "dnPhyloCTMC(pInv=", width=60))
+    assert shown.startswith("dnPhyloCTMC(..., ")
+    assert "pInv" in shown[:60]
+
+
 @pytest.mark.parametrize("text", ["line(1)", "unknown(", "if (", ".("])
 def test_no_signature(workspace, text):
     assert signature(workspace, text) == []

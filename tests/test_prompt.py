@@ -81,6 +81,18 @@ def test_a_sitting(open_terminal):
     assert "14\r\n" in again.enter("\x1b[A")  # the last input of the sitting before
 
 
+def test_ctrl_c_stops_a_run_that_can_then_go_on(open_terminal, tmp_path):
+    log = tmp_path / "x.log"
+    terminal = open_terminal()
+    terminal.enter(f'x ~ dnNormal(0, 1); chain = mcmc(model(x), [mnModel("{log}", printgen=100)], [mvSlide(x)])')
+    terminal.sees("chain.run(1e12)\r", " left")
+    terminal.child.sendintr()
+    assert "Interrupted" in terminal.wait()
+    assert "ESS" in terminal.enter("chain.run(1000)")
+    rows = [line.split("\t") for line in log.read_text().splitlines()[1:]]
+    assert [(int(row[0]), len(row)) for row in rows] == [(100 * at, 5) for at in range(len(rows))]
+
+
 def test_the_prompt_waits_for_no_heavy_library():
     code = "import sys, revlite.shell.cli, revlite.shell.prompt; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

@@ -45,16 +45,20 @@ def complete(workspace: Workspace, text: str) -> tuple[str, Candidates]:
     return typed, fitting or {name: note for name, note in candidates.items() if name.lower().startswith(typed.lower())}
 
 
-def signature(workspace: Workspace, text: str) -> list[tuple[str, bool]]:
-    """The signature of the innermost open call, in parts, with the present parameter marked."""
+def signature(workspace: Workspace, text: str, width: int = 100) -> list[tuple[str, bool]]:
+    """The signature of the innermost open call, in parts, with the present parameter marked and within `width`."""
     call = _open_call(workspace, _read(text)[0])
     if not call or not call.overloads:
         return []
     builtin = max(call.overloads, key=lambda each: _fit(each, call))
     current = _current(builtin, call)
     parts = [(f"{builtin.name}(", False)]
-    for index, parameter in enumerate(_parameters(builtin)):
-        parts += [(", " * (index > 0), False), (str(parameter), parameter is current)]
+    shown = [(str(parameter), parameter is current) for parameter in _parameters(builtin)]
+    at = next((at for at, (_, is_current) in enumerate(shown) if is_current), 0)
+    room = width - len(f"{builtin.name}(..., )")
+    first = next((start for start in range(at) if sum(len(part) + 2 for part, _ in shown[start : at + 1]) <= room), at)
+    for index, part in enumerate([("...", False)] * (first > 0) + shown[first:]):
+        parts += [(", " * (index > 0), False), part]
     return [*parts, (")", False)]
 
 

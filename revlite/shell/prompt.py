@@ -136,4 +136,5 @@ def _signature_bar(session: Session, text: str) -> StyleAndTextTuples:
         return []
     from revlite.shell.completion import signature
 
-    return [("class:current" if is_current else "", part) for part, is_current in signature(session.loaded, text)]
+    parts = signature(session.loaded, text, get_app().output.get_size().columns)
+    return [("class:current" if is_current else "", part) for part, is_current in parts]
