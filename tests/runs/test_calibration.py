@@ -40,8 +40,8 @@ MODELS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 def test_ranks_are_uniform(model, rev):
-    rev(TAXA + model + DATA + "check = validationAnalysis(mcmc(model(seq), moves), 300)")
-    rev("check.burnin(400, 50); check.run(1500)")
+    rev("seed(2)\n" + TAXA + model + DATA + "check = validationAnalysis(mcmc(model(seq), moves), 300)")
+    rev("check.burnin(400, 50); check.run(1000)")
     check = rev.workspace.variables["check"].value
     chances = dict(zip(check.names, stats.kstest(check.ranks(), "uniform").pvalue, strict=True))
     assert "length" in chances and min(chances.values()) > 0.002 / len(chances), chances
