@@ -63,6 +63,17 @@ def test_the_language_page(rev):
     assert run_page(rev, "language.md").startswith("30\nodd\t1\nodd\t3\nodd\t5\ny: ")
 
 
+def test_the_model_choice_page(rev):
+    printed = run_page(rev, "model-choice.md")
+    assert float(printed.split()[0]) == pytest.approx(-3.045, abs=0.1)
+    assert "barely worth a mention" in printed and "All are within that range" in printed
+
+
+def test_the_long_runs_page(rev):
+    assert "1 with 2" in run_page(rev, "long-runs.md")
+    assert "the convergence rules hold" in rev.notes and rev("second").endswith("at generation 2000\n")
+
+
 def test_precompile_leaves_no_files(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert main(["--precompile"]) == 0, capsys.readouterr().err

@@ -17,7 +17,7 @@ from revlite.inference.interrupts import deferred_signals
 from revlite.inference.job import Job, Leg, Place, Setup
 from revlite.inference.journal import LONG_SECONDS, Journal
 from revlite.inference.logs import Logs, reclaim
-from revlite.inference.output import Output, WriteError
+from revlite.inference.output import Output, WriteError, reserved
 from revlite.sink import Sink
 
 FOR_EVER = 1 << 61
@@ -123,8 +123,10 @@ class Analysis:
             return False
         for job in self.jobs:
             job.legs = stage.legs(job)
-        with deferred_signals() as signals:
+        with deferred_signals() as signals, contextlib.ExitStack() as locks:
             try:
+                for place, _ in self._checkpoint_parts() if stage.saving.filename else ():
+                    locks.enter_context(reserved(self.output.path(place.of(stage.saving.filename))))
                 self._work(stage, signals)
             except WriteError as error:
                 way = "run the script again with --resume" if self._journal_file else "run again"

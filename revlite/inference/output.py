@@ -31,7 +31,7 @@ def writing(path: Path) -> Iterator[None]:
         raise WriteError(f"Cannot write '{path}': {error.strerror}.") from None
 
 
-def open_alone(path: Path) -> BinaryIO:
+def open_alone(path: Path, stands_for: Path | None = None) -> BinaryIO:
     """Open for appending, with a lock that lasts until the file is closed or the process ends."""
     import portalocker
 
@@ -45,8 +45,20 @@ def open_alone(path: Path) -> BinaryIO:
                 portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE | portalocker.LockFlags.NON_BLOCKING)
         except portalocker.AlreadyLocked:
             file.close()
-            raise BusyError(f"Another run is writing '{path}'. Wait for it, or choose another file.") from None
+            name = stands_for or path
+            raise BusyError(f"Another run is writing '{name}'. Wait for it, or choose another file.") from None
     return file
+
+
+@contextlib.contextmanager
+def reserved(path: Path) -> Iterator[None]:
+    """Keeps other writers from a file that is replaced whole, and so cannot hold a lock itself."""
+    token = path.with_name(f".{path.name}.lock")
+    with open_alone(token, stands_for=path):
+        try:
+            yield
+        finally:
+            token.unlink(missing_ok=True)
 
 
 @dataclass

@@ -11,7 +11,7 @@ from scipy import stats
 from revlite.errors import RevError
 from revlite.inference import logs, stopping
 from revlite.inference.agreement import split_spread
-from revlite.inference.output import open_alone
+from revlite.inference.output import open_alone, reserved
 from revlite.phylo.newick import parse_newick
 from revlite.tables import read_log
 
@@ -75,6 +75,12 @@ def test_a_file_that_is_being_written_is_left_alone(rev):
         with pytest.raises(RevError, match="Another run is writing"):
             rev(CHAIN + "chain.run(5)")
     assert (rev.folder / "a.log").read_text() == "theirs"
+
+
+def test_a_checkpoint_has_one_writer(rev):
+    with reserved(rev.folder / "a.ckp"), pytest.raises(RevError, match=r"Another run is writing '.*/a\.ckp'"):
+        rev(CHAIN + 'chain.run(5, checkpointFile="a.ckp")')
+    assert not list(rev.folder.iterdir())
 
 
 @pytest.mark.parametrize(
