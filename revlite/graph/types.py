@@ -74,6 +74,11 @@ class Type:
         """A number, or vectors of them to any depth."""
         return self.element.is_numeric if self.element else self.dtype is not None
 
+    @property
+    def depth(self) -> int:
+        """How many indices lead to a single element."""
+        return self.element.depth + 1 if self.element else 0
+
     def is_a(self, other: "Type") -> bool:
         return self is other or (self.parent is not None and self.parent.is_a(other))
 
@@ -91,6 +96,8 @@ class _VectorType(Type):
         return isinstance(value, list | np.ndarray) and all(map(self.item.admits, items(value)))
 
     def _cast(self, value: Any) -> Any:
+        if self.item.dtype is np.int64 and (value := np.asarray(value)).dtype != np.int64 and value.size:
+            _whole(np.abs(value).max(keepdims=True).item())
         if self.item.dtype:
             return np.asarray(value, self.item.dtype)
         if self.item.cast is _unchanged:
@@ -108,7 +115,7 @@ def _unchanged(value: Any) -> Any:
 
 
 def _whole(value: float) -> int:
-    if not -LARGEST_INTEGER <= value <= LARGEST_INTEGER:
+    if not abs(value) < LARGEST_INTEGER + 1:
         hint = " Compute with real numbers, such as 2.0." * isinstance(value, int)
         raise RevError(f"{value:g} is not a whole number of at most 64 bits.{hint}")
     return int(value)
@@ -185,6 +192,8 @@ def common(first: Type, second: Type) -> Type:
         return first
     if cost(first, second) is not None:
         return second
+    if isinstance(first, _VectorType) and isinstance(second, _VectorType):
+        return common(first.item, second.item).vector
     wider = [common(via, second) for via in (first.parent, first.widens_to) if via]
     return min(wider, key=lambda kind: cost(second, kind) or 0)
 

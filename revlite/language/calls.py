@@ -22,6 +22,17 @@ if TYPE_CHECKING:
     from revlite.language.workspace import Workspace
 
 
+R_FUNCTIONS = {
+    "sd": " Rev writes stdev(x).",
+    "cat": " Rev writes print(...).",
+    "factorial": " Rev writes gamma(n + 1).",
+    "log10": " Rev writes log(x, base=10).",
+    "ceiling": " Rev writes ceil(x).",
+    "rm": " Rev writes clear(x).",
+    **dict.fromkeys(("paste", "paste0", "sprintf"), ' Rev joins text with +, as in "run_" + i.'),
+    **dict.fromkeys(("sort", "unique", "size"), " It is a method of vectors, called with a dot, as in x.sort()."),
+}
+
 _type, _value = operator.attrgetter("type"), operator.attrgetter("value")
 
 
@@ -253,7 +264,8 @@ class CallSite:
             if self.name in self.workspace.registry.unsupported():
                 raise RevError(f"RevBayes's '{self.name}' is not supported yet.")
             known = [*self.workspace.functions, *self.workspace.registry.functions]
-            raise RevError(f"There is no function '{self.name}'.{nearest(self.name, known)}")
+            hint = R_FUNCTIONS.get(self.name) or nearest(self.name, known)
+            raise RevError(f"There is no function '{self.name}'.{hint}")
 
     def resolve(self, arguments: Sequence[Typed]) -> Applied:
         types = tuple(map(_type, arguments))

@@ -35,8 +35,9 @@ class Match:
 
 
 class _MismatchError(Exception):
-    def __init__(self, reason: str, progress: int) -> None:
-        self.reason, self.progress = reason, progress
+    def __init__(self, reason: str, progress: int, is_near: bool = False) -> None:
+        """It `is_near` if the argument at least has the shape that was wanted."""
+        self.reason, self.progress, self.is_near = reason, progress, is_near
 
 
 def resolve(name: str, overloads: Sequence[Builtin], labels: Labels, arguments: Sequence[Typed]) -> Match:
@@ -51,7 +52,8 @@ def resolve(name: str, overloads: Sequence[Builtin], labels: Labels, arguments: 
     if not name[0].isalpha() and not overloads[0].is_method:
         given = " and ".join(_described(argument) for argument in arguments)
         raise RevError(f"The operator '{name}' cannot take {given}.")
-    failures.sort(key=lambda failure: -failure[0].progress)
+    failures = [failure for failure in failures if failure[0].progress >= 0] or failures  # methods of other types
+    failures.sort(key=lambda failure: (-failure[0].progress, -failure[0].is_near))
     usage = "".join(f"\n    {builtin}" for _, builtin in failures[:MOST_SHOWN])
     raise RevError(f"{name}: {failures[0][0].reason}\n  Usage:{usage}")
 
@@ -72,6 +74,8 @@ class _Matcher:
                 raise mismatch from None
 
     def _match(self, narrow: bool) -> Match:
+        if self.builtin.is_method:
+            self._require(0, self.builtin.parameters[0], 0)
         chosen = self._by_label()
         in_order = self.builtin.is_method if self.builtin.name[0].isalpha() else len(self.arguments)
         chosen |= dict(enumerate(self.builtin.parameters[:in_order]))
@@ -143,7 +147,8 @@ class _Matcher:
         if argument.random and argument.type.dtype and parameter.types[0].is_a(REAL):
             remedy = "Probability(...)" if wanted == "Probability" else "abs(...)"
             reason += f" It can change, so its type must guarantee the range: use {remedy} or another prior."
-        raise _MismatchError(reason, -1 if self.builtin.is_method and at == 0 else progress)
+        is_near = any(kind.depth == argument.type.depth for kind in parameter.types)
+        raise _MismatchError(reason, -1 if self.builtin.is_method and at == 0 else progress, is_near)
 
     def _fit(self, argument: Typed, parameter: Parameter, narrow: bool) -> tuple[int, Type | None] | None:
         if argument.type is NULL and parameter.default is None:

@@ -1,5 +1,6 @@
 """Turns statements into closures."""
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -124,4 +125,6 @@ class Statements:
 def _holds(condition: Typed, syntax: ast.Syntax) -> bool:
     if not condition.type.dtype:
         raise RevError(f"A condition must be TRUE, FALSE or a number, not a {condition.type}.", syntax.span)
+    if math.isnan(condition.value):
+        raise RevError("This condition is NaN, which is neither true nor false.", syntax.span)
     return bool(condition.value)

@@ -1,6 +1,7 @@
 """A workspace: variables, functions, options, a random generator and a working folder."""
 
 import contextlib
+import os
 import secrets
 import sys
 import threading
@@ -58,7 +59,9 @@ class Workspace:
 
     def path(self, name: str) -> Path:
         """A file name from a script, which is relative to the working folder."""
-        return self.folder / Path(name).expanduser()
+        if "\0" in name:
+            raise RevError("A file's name cannot hold a null character.")
+        return self.folder / os.path.expanduser(name)
 
     def destination(self, name: str) -> Path:
         """The `path` of a file that is to be written. A check of a script sends these to a scratch folder."""
@@ -89,7 +92,8 @@ class Workspace:
         self._commit()
         announcing = on_compile.set(self._announce_compiling)
         try:
-            yield
+            with np.errstate(all="ignore"):  # as for single numbers, an overflow gives Inf and no warning
+                yield
         except (RevError, OSError, RecursionError, MemoryError) as error:
             self._roll_back()
             raise _explained(error) from None

@@ -68,7 +68,7 @@ def process_density(x: Matrix, concentration: float, ln_base: Vector, is_discret
 def draw_labels(rng: Rng, concentration: float, count: int) -> Ints:
     """Each element opens a new cluster, or joins that of an earlier element picked at random."""
     labels, opened = list[int](), 0
-    for i, place in enumerate(rng.random(count) * (concentration + np.arange(count))):
+    for i, place in enumerate(rng.random(count) * (concentration + np.arange(count, dtype=float))):
         labels.append(labels[int(place)] if place < i else opened)
         opened += not place < i
     return np.array(labels)

@@ -214,4 +214,6 @@ def rectangular(rows: Node[Any]) -> AnyNode:
     widths = sorted({len(row) for row in filled(rows).value})
     if len(widths) > 1:
         raise RevError(f"The rows must have the same length, but have from {widths[0]} to {widths[-1]} elements.")
+    if widths == [0]:
+        raise RevError("The rows are empty, and this needs at least one number.")
     return rows

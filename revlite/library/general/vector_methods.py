@@ -15,7 +15,7 @@ from revlite.language.declare import action, function, method, procedure, update
 from revlite.language.scope import snapshot
 from revlite.language.values import Value
 from revlite.language.workspace import Workspace
-from revlite.library.general.vectors import appended_type, depth_of, holds_numbers
+from revlite.library.general.vectors import appended_type, holds_numbers
 from revlite.library.operators import same
 
 
@@ -68,7 +68,7 @@ def append(workspace: Workspace, vector: Node[list[Any]], x: Node[Any]) -> None:
     kind = appended_type(vector.type, x.type)
     if kind is ANY.vector and vector.type is not ANY.vector:
         raise RevError(f"A {vector.type} cannot hold a {x.type}.")
-    is_several = depth_of(x.type) >= depth_of(vector.type)
+    is_several = x.type.depth >= vector.type.depth
     if is_gathered(vector) or x.type.linked:
         _append_nodes(workspace, vector, x, is_several)
         return
@@ -104,7 +104,7 @@ def erase(vector: Node[list[Any]], x: Node[Any]) -> Any:
     """Removes the first element that equals `x`, or one for each element of a vector `x`."""
     _refuse_formula(vector)
     kept = list(items(vector.value))
-    for value in items(x.value) if depth_of(x.type) >= depth_of(vector.type) else [x.value]:
+    for value in items(x.value) if x.type.depth >= vector.type.depth else [x.value]:
         if position := find_any(kept, value):
             del kept[position - 1]
     return kept

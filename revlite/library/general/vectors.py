@@ -77,19 +77,15 @@ def _concatenation(parts: list[Any]) -> Call[Any]:
     return Call(_joined, *(_concatenation(half) if len(half) > 1 else half[0] for half in halves))
 
 
-def depth_of(kind: Type) -> int:
-    return 1 + depth_of(kind.element) if kind.element else 0
-
-
 def appended_type(vector: Type, x: Type) -> Type:
-    added = x if depth_of(x) >= depth_of(vector) else x.vector
+    added = x if x.depth >= vector.depth else x.vector
     return joined_type(vector, added)
 
 
 @function("append", result=appended_type, example="append([1, 2], 3); append([1, 2], [8, 9])")
 def append(v: Node[list[Any]], x: Node[Any]) -> Call[Any]:
     """A new vector: `v` followed by `x`, which is one element or a vector of them."""
-    is_inner_vector = 0 < depth_of(x.type) < depth_of(v.type)
+    is_inner_vector = 0 < x.type.depth < v.type.depth
     return Stack(*elements_of(v), x) if is_inner_vector else combine(v, x)
 
 

@@ -142,7 +142,8 @@ def coalescent_history(rng: Rng, tips: Vector, pieces: Matrix, mergers: Sequence
         row = bisect(passed, len(joins)) if passed else row
         arrival = arrivals[-1] if arrivals else inf
         wait = _wait(pieces, row, now, rng.exponential(2 / (lineages * (lineages - 1)))) if lineages > 1 else inf
-        if not wait >= 0 or wait == arrival == changes[row] == inf:
+        if not wait >= 0 or now + wait == arrival == changes[row] == inf:
+            now = min(now, 1e300)
             wait = rng.exponential(max(now, 1.0) / lineages)
         if now + wait < min(arrival, changes[row]):
             now = max(now + wait, float(np.nextafter(now, inf)))

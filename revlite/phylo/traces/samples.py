@@ -66,7 +66,7 @@ class Samples(NamedTuple):
 
 def blocks_of(table: NDArray[Any]) -> Iterator[slice]:
     """Runs of rows that are small enough for temporary arrays not to matter."""
-    step = max(CELLS_AT_ONCE // table.shape[1], 256)
+    step = max(CELLS_AT_ONCE // max(table.shape[1], 1), 256)
     return (slice(start, start + step) for start in range(0, len(table), step))
 
 

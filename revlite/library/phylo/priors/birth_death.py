@@ -185,7 +185,7 @@ def fossilized_birth_death(
         taxa=taxa,
         root_age=rootAge,
         origin=originAge,
-        with_ancestors=r.random or bool(np.min(r.value) < 1),
+        with_ancestors=r.random or bool(np.any(np.less(r.value, 1))),
         initial=initialTree,
         age_digits=ageCheckPrecision,
         epochs=epoch_table(

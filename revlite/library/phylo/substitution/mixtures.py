@@ -134,6 +134,8 @@ def symmetric_dirichlet(alpha: Node[RealPos], numStates: Natural = 2, numCats: I
     A small `alpha` makes change asymmetric, and `Inf` gives the plain Mk model. Two states have `numCats` equally
     probable classes. More states have a class for each way to share `numCats` + 1 draws among them.
     """
+    if numCats > dirichlet.MAX_CLASSES:
+        raise RevError(f"numCats is at most {dirichlet.MAX_CLASSES:,}, not {numCats:,}.")
     if len(blank(numStates).q) == 2:
         return Classes.made_by(dirichlet.two_states, (2, numCats), alpha, np.zeros(numCats)).call
     counts = dirichlet.lattice(numStates, numCats + 1)

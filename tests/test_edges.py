@@ -1,0 +1,51 @@
+"""Unusual arguments and slips give the right value, or an error that names the cause."""
+
+import warnings
+
+import pytest
+
+from revlite.errors import RevError
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("x <- rep(0, 3); x[2] <- 0.5; sum(x); type(x)", "0.5 RealPos[]"),
+        ("x[1] <- -1; x[2] ~ dnExponential(1); x[2].setValue(3); s := sum(x); s", "2"),
+        ("m <- [[1, 2], [0.5, 0.5]]; type(m); sum(m[2])", "RealPos[][] 1"),
+        ("[1e308, 1.0] * 10", "[ inf, 10.000 ]"),
+        ("x ~ dnDPP(dnNormal(), 9223372036854775807, 4); fnNumUniqueInVector(x)", "4"),
+    ],
+)
+def test_value(text, shown, rev):
+    with warnings.catch_warnings(action="error"):
+        assert " ".join(rev(text).split()) == shown
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[4000000000, 1] * [4000000000, 1]", "at most 64 bits"),
+        ("[9223372036854775807] + 1", "at most 64 bits"),
+        ("floor([1.5, Inf])", "at most 64 bits"),
+        ("if (0 / 0) 1", "neither true nor false"),
+        ("min([[]])", "empty"),
+        ("sd([1, 2])", r"stdev\(x\)"),
+        ('sum(["a", "b"])', r"must be an Integer\[\] or Real\[\]"),
+        ("x ~ dnNormal(); mcmc(model(x)).run(-1)", r"Usage:\n[^\n]*$"),
+        ('readTrace("a\0b")', "null character"),
+        ('readTrace("~nobody_of_this_name/a.log")', "no file"),
+        ("fnSymmetricDirichletMk(1, 2, 1000000000000)", "at most"),
+    ],
+)
+def test_refusal(text, message, rev):
+    with pytest.raises(RevError, match=message):
+        rev(text)
+
+
+def test_a_tree_picked_in_a_run_keeps_its_own_tip_names(rev):
+    rev("""trees <- readTrees(text="((A:1,B:1):1,C:2);((A:1,C:1):2,B:3);")
+        k ~ dnCategorical(simplex(1, 1)); tree := trees[k]; age := tmrca(tree, clade("A", "B"))
+        mcmc(model(k), [mnFile(k, age, filename="a.log")]).run(30)""")
+    rows = (rev.folder / "a.log").read_text().splitlines()[1:]
+    assert {tuple(row.split("\t")[-2:]) for row in rows} == {("1", "1"), ("3", "2")}
