@@ -108,3 +108,14 @@ def test_a_damaged_cache_is_refilled_and_a_warm_one_needs_no_numba(tmp_path, mon
     (entry,) = tmp_path.rglob("*.zip")
     entry.write_bytes(entry.read_bytes().replace(b"ELF", b"ELK")[:-1])
     assert run() == ["9.0", "True"]
+
+
+def test_compiling_a_native_function_leaves_its_cache_key_alone():
+    """Or the second run of a script would compile again."""
+    code = (
+        "from revlite.jit import compiler, kernels, simd\n"
+        "before = kernels.reach(simd.fma)[1]\n"
+        "compiler._teach(simd.fma)\n"
+        "assert kernels.reach(simd.fma)[1] == before"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from revlite.jit.kernels import kernel
 from revlite.jit.kinds import Kernel
-from revlite.jit.native import llvm, native
+from revlite.jit.native import llvm_installer, native
 
 Lanes: TypeAlias = Any
 
@@ -78,7 +78,7 @@ def _fitted(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 def _intrinsic(result: Callable[..., Any], emit: Callable[..., Any]) -> Callable[[Kernel], Kernel]:
     """As `llvm`, but the machine code is compiled afresh when this module changes."""
-    return native(lambda function: vars(llvm(result, emit)(function))["install"](function))
+    return native(lambda function: llvm_installer(result, emit)(function))
 
 
 def _fma(builder: Any, *values: Any) -> Any:
