@@ -14,7 +14,7 @@ from revlite.syntax.parser import parse
 def precompile(sink: Sink) -> None:
     script = files("revlite.shell").joinpath("precompile.Rev")
     statements = list(parse(Source(script.name, script.read_text(encoding="utf-8"))))
-    sink.note("Compiling for this machine, which takes a few minutes the first time.")
+    sink.note("Compiling for this machine, which takes a minute or two the first time.")
     with tempfile.TemporaryDirectory() as folder, sink.progress("Compiling", len(statements)) as advance:
         workspace = Workspace(registry(), Sink(), Path(folder), seed=1)
         for done, statement in enumerate(statements, start=1):
