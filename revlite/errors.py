@@ -69,3 +69,8 @@ def nearest(name: str, names: Iterable[str]) -> str:
     spellings = {known.lower(): known for known in names if known != name}
     close = difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.8 if len(name) < 4 else 0.7)
     return f" Did you mean '{spellings[close[0]]}'?" if close else ""
+
+
+def with_article(name: object) -> str:
+    """As in "a Tree" and "an Integer"."""
+    return f"{'an' if str(name)[0] in 'AEIOU' else 'a'} {name}"

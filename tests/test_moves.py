@@ -163,7 +163,6 @@ def test_a_jump_among_rate_matrices(rev, move):
         ("x ~ dnMixture([[1.5], [1.5, 2]], simplex(1, 1))", "of one size"),
         ("x ~ dnNormal(); mvRJSwitch(x)", "dnReversibleJumpMixture"),
         ("x ~ dnNormal(); m = mvSlide(x); m.addVariable(x)", "takes no further variables"),
-        ("x ~ dnNormal(); mcmc(model(x), [mvAVMVN()], [mnScreen()]).run(1)", "no variable to change"),
         ("x[1] ~ dnGamma(1, 1); mvEllipticalSliceSamplingSimple(x)", "needs normal priors"),
         ("x[1] ~ dnNormal(); x[2] ~ dnNormal(x[1], 1); mvEllipticalSliceSamplingSimple(x)", "independent priors"),
     ],

@@ -267,6 +267,11 @@ class CallSite:
             hint = R_FUNCTIONS.get(self.name) or nearest(self.name, known)
             raise RevError(f"There is no function '{self.name}'.{hint}")
 
+    def _require_labels(self) -> None:
+        for label in self.labels:
+            if any(f"{each.name}({label}=)" in self.workspace.registry.unsupported() for each in self.overloads):
+                raise RevError(f"RevBayes's argument '{label}' of {self.name} is not supported yet.") from None
+
     def resolve(self, arguments: Sequence[Typed]) -> Applied:
         types = tuple(map(_type, arguments))
         if applied := self.known.get(types) or self.known.get(key := (types, *map(_narrowness, arguments))):
@@ -274,7 +279,11 @@ class CallSite:
         if self.is_method:
             require_method(self.workspace.registry, arguments[0], self.name)
         self.require()
-        match = resolve(self.name, self.overloads, self.labels, arguments)
+        try:
+            match = resolve(self.name, self.overloads, self.labels, arguments)
+        except RevError:
+            self._require_labels()
+            raise
         applied = self.applied(match, types)
         if not match.read_values:
             self.known[types] = applied

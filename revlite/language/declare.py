@@ -97,7 +97,7 @@ update = functools.partial(action, updates=True)
 
 
 class Registry:
-    """Built-ins by name. `unsupported` lists the names that RevBayes has and we may lack."""
+    """Built-ins by name. `unsupported` lists what RevBayes has and we may lack: "name", ".method", "name(label=)"."""
 
     def __init__(self, unsupported: Callable[[], frozenset[str]] = frozenset) -> None:
         self.functions: dict[str, list[Builtin]] = {}

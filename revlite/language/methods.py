@@ -1,6 +1,6 @@
 """Which methods a value has."""
 
-from revlite.errors import RevError, nearest
+from revlite.errors import RevError, nearest, with_article
 from revlite.graph.node import Node
 from revlite.graph.types import cost
 from revlite.language.declare import Builtin, Registry
@@ -15,15 +15,16 @@ def require_method(registry: Registry, target: Typed, name: str) -> None:
     overloads = registry.methods.get(name, [])
     if any(receives(overload, target) for overload in overloads):
         return
+    subject = "A" + with_article(target.type)[1:]
     if name == "[]":
         fault = "takes one whole number as an index" if target.type.element else "has no elements"
-        raise RevError(f"A {target.type} {fault}.")
+        raise RevError(f"{subject} {fault}.")
     if not overloads and f".{name}" in registry.unsupported():
         raise RevError(f"RevBayes's method '{name}' is not supported yet.")
     if overloads and all(overload.parameters[0].takes == "stochastic" for overload in overloads):
         what = f"'{target}'" if isinstance(target, Node) else "this"
         raise RevError(f"'{name}' is a method of stochastic variables, made with ~, and does not suit {what}.")
-    raise RevError(f"A {target.type} has no method '{name}'.{nearest(name, methods_of(registry, target))}")
+    raise RevError(f"{subject} has no method '{name}'.{nearest(name, methods_of(registry, target))}")
 
 
 def receives(method: Builtin, target: Typed) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from revlite.errors import RevError, nearest
 
 # RevBayes's switches for its own numerical methods and screen, which cannot change a result here.
-WITHOUT_EFFECT = ("useScaling", "scalingDensity", "lineWidth", "debugMCMC", "logMCMC", "tolerance", "moduledir")
+WITHOUT_EFFECT = ("useScaling", "scalingDensity", "linewidth", "debugMCMC", "logMCMC", "tolerance", "moduledir")
 
 
 @dataclass

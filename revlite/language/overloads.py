@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from revlite.errors import RevError, nearest
+from revlite.errors import RevError, nearest, with_article
 from revlite.graph.types import ANY, BOOL, INTEGER, NARROWING, NULL, REAL, STRING, Type, cost
 from revlite.language.declare import Builtin
 from revlite.language.signature import Parameter
@@ -120,18 +120,22 @@ class _Matcher:
         return f"there is no argument '{label}'.{nearest(label.replace('.', ''), known)}"
 
     def _by_position(self, at: int, free: list[Parameter], narrow: bool) -> Parameter:
-        """The first parameter that fits. A number never slips past an optional one that was surely meant for it."""
+        """The first parameter that fits. Only to fill a required one does a string slip past `...`, or a number past
+        an optional parameter that was likely meant for it."""
         argument = self.arguments[at]
+        needed = (each for each in free if each.is_required and self._fit(argument, each, narrow))
         fitting: list[Parameter] = []
         for parameter in free:
             if fit := self._fit(argument, parameter, narrow):
+                if parameter.is_variadic and argument.type is STRING and not fitting:
+                    return next(needed, parameter)
                 if fit[1] and fit[1] is not ANY and (argument.type is BOOL) == (fit[1] is BOOL):
                     return parameter
                 fitting.append(parameter)
                 if fit[1] is None or fit[1] is ANY:
                     break
             elif not parameter.is_required and not parameter.is_variadic and _is_meant(argument.type, parameter):
-                return fitting[0] if fitting else parameter
+                return fitting[0] if fitting else next(needed, parameter)
         if not free:
             raise _MismatchError(f"there are too many arguments ({len(self.arguments)}).", 0)
         return (fitting or free)[0]
@@ -143,7 +147,7 @@ class _Matcher:
         if argument.type.dtype and self.labels[at] and parameter.types == (STRING,):
             return 2 * NARROWING, STRING
         wanted = " or ".join(map(str, parameter.types))
-        reason = f"'{parameter.label}' must be {_a(wanted)}, not {_described(argument)}."
+        reason = f"'{parameter.label}' must be {with_article(wanted)}, not {_described(argument)}."
         if argument.random and argument.type.dtype and parameter.types[0].is_a(REAL):
             remedy = "Probability(...)" if wanted == "Probability" else "abs(...)"
             reason += f" It can change, so its type must guarantee the range: use {remedy} or another prior."
@@ -182,11 +186,7 @@ def _is_meant(given: Type, parameter: Parameter) -> bool:
     return given.dtype is not None and is_number and parameter.takes != "stochastic"
 
 
-def _a(name: str) -> str:
-    return f"{'an' if name[0] in 'AEIOU' else 'a'} {name}"
-
-
 def _described(argument: Typed) -> str:
     if argument.type.dtype and not argument.random:
         return f"the {argument.type} {argument.value:g}"
-    return _a(argument.type.name)
+    return with_article(argument.type)

@@ -77,7 +77,10 @@ def print_seed(workspace: Workspace) -> None:
 @procedure("setOption", example='setOption("outputPrecision", "12"); 1 / 3')
 def set_option(workspace: Workspace, key: String, value: Any, save: Bool = False) -> None:
     """Sets an option for this workspace. Nothing is saved for later runs, and `save=TRUE` says so."""
-    if key in WITHOUT_EFFECT:
+    if key == "collapseSampledAncestors":
+        workspace.sink.note(f"The option '{key}' is retired: a sampled ancestor is written as a tip of length 0.")
+        return
+    if key.lower() in map(str.lower, WITHOUT_EFFECT):
         workspace.sink.note(f"The option '{key}' is not needed: it cannot change a result in revlite.")
         return
     workspace.options.set(key, printed(value))

@@ -66,7 +66,7 @@ class Checker:
                 except RevError as error:
                     self._report(error.at(part.span))
             elif isinstance(part, ast.MethodCall) and part.name not in registry.methods:
-                is_known = part.name in registry.unsupported()
+                is_known = f".{part.name}" in registry.unsupported()
                 cause = "is not supported yet" if is_known else "does not exist"
                 self._report(RevError(f"The method '{part.name}' {cause}.", part.span))
 

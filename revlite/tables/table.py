@@ -8,7 +8,16 @@ from pathlib import Path
 
 from revlite.errors import RevError
 from revlite.files import reading
-from revlite.tables.cells import COMMA_NUMBER, NUMBER, Row, choose_separator, is_comment, split_rows, usual_width
+from revlite.tables.cells import (
+    BLANKS,
+    COMMA_NUMBER,
+    NUMBER,
+    Row,
+    choose_separator,
+    is_comment,
+    split_rows,
+    usual_width,
+)
 from revlite.tables.layout import find_header, without_margins
 
 MAX_BYTES = 200 * 2**20
@@ -77,8 +86,11 @@ def read_table(path: Path, separator: str = "", header: bool | None = True, ragg
 
 
 def parse_table(lines: Sequence[str], name: str, separator: str, header: bool | None, ragged: bool) -> Table:
-    separator = choose_separator(lines, separator, name)
+    may_mix, separator = not separator and not ragged, choose_separator(lines, separator, name)
     rows = list(split_rows(lines, separator, name))
+    if may_mix and separator == "\t" and not _is_rectangle(rows):  # typed by hand, with tabs and spaces
+        words = list(split_rows(lines, BLANKS, name))
+        separator, rows = (BLANKS, words) if _is_rectangle(words) else (separator, rows)
     if not rows:
         raise RevError(f"'{name}' holds no table: it has no lines but empty ones and comments.")
     rows = without_margins(rows)
@@ -92,6 +104,10 @@ def parse_table(lines: Sequence[str], name: str, separator: str, header: bool | 
     if not ragged:
         _check_widths(body, len(names) if names else width, "the header has" if names else "most lines have", name)
     return Table(name, separator, names, [row.cells for row in body], [row.line for row in body])
+
+
+def _is_rectangle(rows: Sequence[Row]) -> bool:
+    return len({len(row.cells) for row in rows}) == 1
 
 
 def _commented_header(lines: Sequence[str], first: Row, separator: str) -> list[Row]:

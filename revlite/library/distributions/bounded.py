@@ -109,7 +109,7 @@ def loguniform_moments(low: float, high: float) -> tuple[float, float]:
 
 
 @family(
-    "dnLoguniform",
+    "dnLoguniform dnLogUniform",
     example="rate ~ dnLoguniform(1e-6, 100)",
     needs="min > 0, min < max",
     value=RealPos,

@@ -24,7 +24,7 @@ class Binomial:
     """The number of successes in `size` independent trials."""
 
     p: Probability = parameter("The probability of a success.", alias="prob")
-    size: Natural = parameter("The number of trials.")
+    size: Natural = parameter("The number of trials.", alias="n")
 
     @staticmethod
     def ln_constant(x: float, size: float) -> float:
@@ -154,7 +154,7 @@ class Geometric:
 class NegativeBinomial:
     """The negative binomial distribution: the number of successes before `size` failures."""
 
-    size: Natural = parameter("The number of failures that ends the trials.")
+    size: Natural = parameter("The number of failures that ends the trials.", alias="r")
     p: Probability = parameter("The probability of a success. R's `prob` is 1 - p.")
 
     @staticmethod

@@ -85,7 +85,7 @@ def mean_from_concentration(concentration: RealPos, numElements: IntegerPos) -> 
     return partitions.mean_cluster_count(concentration, numElements)
 
 
-@function("fnDppConcFromMean", example="fnDppConcFromMean(5, 10)")
+@function("fnDppConcFromMean", "fnDPPConcFromMean", example="fnDppConcFromMean(5, 10)")
 def concentration_from_mean(numCats: RealPos, numElements: IntegerPos) -> RealPos:
     """The concentration at which a Dirichlet process has `numCats` clusters on average."""
     check_count("fnDppConcFromMean", numElements)

@@ -98,7 +98,7 @@ class Multinomial(NumericLaw[Any]):
 
 @with_d_and_r("multinomial multinom", Naturals, x="[2, 3, 5]", arguments="simplex(2, 3, 5), 10")
 @distribution("dnMultinomial", example="counts ~ dnMultinomial(simplex(2, 3, 5), 10)")
-def multinomial(p: Annotated[Node[Simplex], Also("prob")], size: Node[Natural]) -> Law[Naturals]:
+def multinomial(p: Annotated[Node[Simplex], Also("prob")], size: Annotated[Node[Natural], Also("n")]) -> Law[Naturals]:
     """How many of `size` independent trials fall in each category, given the categories' probabilities `p`."""
     return Multinomial(p, size)
 

@@ -46,6 +46,7 @@ def mirror(
     maxUpdates: Natural = 10000,
     mu0: Real = 0.0,
     sigma: RealPos = 1.0,
+    *,
     adaptOnly: Bool = False,
 ) -> Call[float]:
     """Jumps to about the other side of a centre. That starts at `mu0`, and tuning moves it to the chain's mean.
@@ -63,6 +64,7 @@ def mirror_multiplier(
     maxUpdates: Natural = 10000,
     mu0: Real = 0.0,
     sigma: RealPos = 1.0,
+    *,
     adaptOnly: Bool = False,
 ) -> Call[float]:
     """mvMirror on the logarithm of the variable, for rates and other positive numbers."""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from revlite.errors import RevError
+from revlite.errors import RevError, with_article
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import INTEGER, REAL, REAL_POS, SIMPLEX
@@ -17,6 +17,8 @@ MOST_LISTED = 12
 
 def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tuple[list[Move], list[str]]:
     """The script's moves with automatic ones added, and lines that say what was added and what stays fixed."""
+    empty = [move for move in given if move.takes_additions and not move.added]
+    given = [move for move in given if move not in empty]
     moved = set[AnyNode]()
     for proposal in (move.proposal(model) for move in given):
         for node in proposal.nodes:
@@ -26,7 +28,7 @@ def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tup
     idle = [node for node in model.free if node not in moved and node.latent not in moved]
     choices = [choice for node in idle if not node.pinned for choice in _choices(node)]
     moves = [workspace.call(name, **arguments) for name, arguments in choices]
-    lines = []
+    lines = [f"Left out, since nothing was added to it: {move.name}." for move in empty]
     if fixed := [str(node) for node in idle if node.pinned]:
         lines.append(f"Fixed by setValue, with no move: {', '.join(_shortened(fixed))}.")
     if choices:
@@ -50,7 +52,7 @@ def moves_by_type(x: AnyNode) -> list[Choice]:
         names = ["mvVectorSingleElementSlide", *["mvVectorSingleElementScale"] * x.type.is_a(REAL_POS.vector)]
         return [(name, {"x": x, "weight": len(x.value)}) for name in names]
     raise RevError(
-        f"'{x}' has no move, and there is no automatic one for a {x.type}. "
+        f"'{x}' has no move, and there is no automatic one for {with_article(x.type)}. "
         "Give it a move, clamp it, or fix it with setValue."
     )
 

@@ -15,6 +15,7 @@ F = TypeVar("F", bound=Callable[..., Call[float]])
 
 def move(*names: str, example: str, target: float = 0.44) -> Callable[[F], F]:
     """Every move also takes `tune`, `weight` and `tuneTarget` (`target` unless given), after its own arguments.
+    Those that are keyword-only come after `tune`.
 
     The function runs once for each chain, with that chain's nodes; and once when the script makes the move, to show
     faults there, unless it has a keyword `added` and so is not complete yet.
@@ -22,9 +23,11 @@ def move(*names: str, example: str, target: float = 0.44) -> Callable[[F], F]:
 
     def attach(build: F) -> F:
         def signature() -> list[Parameter]:
+            own = [each for each in parameters_of(build) if each.name != "added"]
             return [
-                *(each for each in parameters_of(build) if each.name != "added"),
+                *(each for each in own if not each.is_keyword_only),
                 Parameter("tune", (BOOL,), True, is_keyword_only=True),
+                *(each for each in own if each.is_keyword_only),
                 Parameter("weight", (REAL_POS,), 1.0, is_keyword_only=True),
                 Parameter("tuneTarget", (PROBABILITY,), target, is_keyword_only=True),
             ]

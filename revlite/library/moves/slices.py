@@ -170,7 +170,7 @@ def _refuse_dependence(nodes: list[AnyNode]) -> None:
     "mvEllipticalSliceSamplingSimple",
     example="for (i in 1:4) x[i] ~ dnNormal(0, 1); moves = [mvEllipticalSliceSamplingSimple(x)]",
 )
-def elliptical_slice(x: Node[Reals], window: RealPos = tau, forceAccept: Bool = False) -> Call[float]:
+def elliptical_slice(x: Node[Reals], window: RealPos = tau, *, forceAccept: Bool = False) -> Call[float]:
     """Moves independent normal variables along an ellipse through a draw from their prior (Murray et al. 2010).
 
     `window` is the angle searched. A search that finds nothing stays put, as `forceAccept` asks, and never fails.

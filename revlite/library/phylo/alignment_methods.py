@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from revlite.graph.annotations import Bool, IntegerPos, Natural, Naturals, Proba
 from revlite.graph.call import element_at
 from revlite.graph.types import Type
 from revlite.language.declare import action, function, method, update
+from revlite.language.signature import Also
 from revlite.language.workspace import Workspace
 from revlite.library.phylo.examples import DATA, TRAITS
 from revlite.library.phylo.types import Taxa, as_taxa, names_of
@@ -207,7 +208,7 @@ def max_states(data: Alignment) -> Natural:
 
 
 @update("excludeTaxa", example=DATA + 'data.excludeTaxa("d")')
-def exclude_taxa(data: Alignment, taxa: Taxa) -> Alignment:
+def exclude_taxa(data: Alignment, taxa: Annotated[Taxa, Also("taxon")]) -> Alignment:
     """Leaves taxa out of likelihoods, statistics and files, until `includeTaxa`."""
     data.rows(names_of(taxa))
     return replace(data, excluded_taxa=data.excluded_taxa.union(names_of(taxa)))
@@ -253,7 +254,9 @@ def apply_missing_sites_mask(data: Alignment, ref: Alignment) -> Alignment:
     return characters.masked_like(data, ref)
 
 
-@update("replaceRandomSitesByMissingData", example=DATA + "data.replaceRandomSitesByMissingData(0.2)")
+@update(
+    "replaceRandomSitesByMissingData", "removeRandomSites", example=DATA + "data.replaceRandomSitesByMissingData(0.2)"
+)
 def replace_random_sites(workspace: Workspace, data: Alignment, fraction: Probability) -> Alignment:
     """Makes each cell missing with the given probability."""
     codes = data.codes.copy()

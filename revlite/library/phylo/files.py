@@ -99,7 +99,7 @@ def read_rev_trees(
         return read_trees("", io.StringIO(text, newline=None), clock, keep_root)
     trees = []
     for path in files_at(workspace.path(file)):
-        with reading(path) as lines:
+        with reading(path, errors="replace") as lines:
             trees += read_trees(str(path), lines, clock, keep_root)
     return trees
 

@@ -72,7 +72,7 @@ def read_rev_tree_trace(
 
 
 @procedure("treeTrace", example=TRACE + "trace")
-def tree_trace(trees: list[Tree], burnin: Burnin = 0.25) -> TreeTrace:
+def tree_trace(trees: Annotated[list[Tree], Also("branch_length_trees")], burnin: Burnin = 0.25) -> TreeTrace:
     """A trace of the given trees."""
     return TreeTrace.of_trees(trees).with_burnin(burnin)
 
@@ -221,8 +221,14 @@ def compute_entropy(
     credibleTreeSetSize: Probability = 0.95,
     probabilistic: Bool = True,
     verbose: Bool = False,
+    num_taxa: Natural | None = None,
 ) -> Real:
-    """How far the entropy of the credible set's topologies lies below that of a uniform prior."""
+    """How far the entropy of the credible set's topologies lies below that of a uniform prior.
+
+    `num_taxa` is only checked against the trees.
+    """
+    if num_taxa not in (None, count := len(trace.tree(0).taxa)):
+        raise RevError(f"num_taxa is {num_taxa}, but the trees have {count} taxa.")
     _, counts = _credible_set(workspace, trace, credibleTreeSetSize, probabilistic, verbose)
     return credible.information_gain(trace.index, counts)
 

@@ -84,7 +84,7 @@ def has_same_topology(receiver: Tree, tree: Tree) -> Bool:
     return set(receiver.names) == set(tree.names) and measures.symmetric_difference(receiver, tree) == 0
 
 
-@function("symmetricDifference", example=TREE + OTHER + "symmetricDifference(tree, other)")
+@function("symmetricDifference", "symDiff", example=TREE + OTHER + "symmetricDifference(tree, other)")
 def symmetric_difference(tree1: Tree, tree2: Tree) -> RealPos:
     """The Robinson-Foulds distance: how many clades, or splits if unrooted, are in only one of the trees."""
     return measures.symmetric_difference(tree1, tree2)
@@ -140,9 +140,16 @@ def fitch_score(tree: Tree, characters: Alignment) -> Natural:
 
 
 @function("fnPruneTree", resizes=True, example=TIME_TREE + 'fnPruneTree(tree, prune=v("a", "d"))')
-def prune_tree(tree: Tree, prune: Taxa | None = None, pruneFossils: Bool = False) -> EitherTree:
-    """The tree without the given taxa and, with `pruneFossils`, without any fossil."""
+def prune_tree(
+    tree: Tree,
+    prune: Annotated[Taxa, Also("pruneTaxa")] | None = None,
+    pruneFossils: Bool = False,
+    retain: Taxa | None = None,
+) -> EitherTree:
+    """The tree without the taxa in `prune`, or with only those in `retain`. `pruneFossils` drops every fossil too."""
     tips = [tree.tip(name) for name in names_of(prune or [])]
+    if retain is not None:
+        tips += {*range(len(tree.taxa))} - {tree.tip(name) for name in names_of(retain)}
     return editing.drop_tips(tree, tips + editing.fossils_of(tree) * pruneFossils)
 
 

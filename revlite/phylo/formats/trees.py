@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from revlite.errors import RevError
 from revlite.phylo.editing import unroot
+from revlite.phylo.formats.cells import UNDECODED
 from revlite.phylo.formats.statements import NEXUS_START, QUOTED_WORD, Statement, nexus_commands, statements
 from revlite.phylo.newick import COMMENT, NewickError, as_time_tree, parse_newick, quote, write_newick
 from revlite.phylo.taxa import Taxon
@@ -34,9 +35,12 @@ class TreeText:
 
     def parse(self) -> Tree:
         try:
-            return parse_newick(self.newick, self.translation)
+            tree = parse_newick(self.newick, self.translation)
         except NewickError as fault:
             raise self.error(fault.message, fault.offset) from None
+        if garbled := next((name for name in tree.names if UNDECODED in name), None):
+            raise self.error(f"The name '{garbled}' is garbled. Save the file with the UTF-8 encoding.")
+        return tree
 
 
 def tree_texts(file: str, lines: Iterable[str], nexus: bool = False, separator: str = "") -> Iterator[TreeText]:

@@ -104,7 +104,7 @@ def read_tree_trace(
     separator: str = "",
 ) -> TreeTrace:
     """Every `thinning`-th tree of a file, after the first `offset`."""
-    with reading(path) as lines:
+    with reading(path, errors="replace") as lines:
         texts = islice(tree_texts(str(path), lines, nexus, separator), offset, None, thinning)
         if (first := next(texts, None)) is None:
             raise RevError(f"'{path}' has no trees after the first {offset}.") if offset else no_trees(str(path))

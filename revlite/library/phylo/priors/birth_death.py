@@ -14,9 +14,10 @@ from revlite.graph.node import AnyNode, Node
 from revlite.jit import Matrix, Rng
 from revlite.language.declare import distribution
 from revlite.language.signature import Also
+from revlite.language.workspace import Workspace
 from revlite.library.phylo.examples import FOSSIL_TAXA, TAXA
 from revlite.library.phylo.priors.laws import TimeTreeLaw, with_tree_d_and_r
-from revlite.library.phylo.priors.timelines import Chances, Rates, Times, epoch_table, events, piecewise
+from revlite.library.phylo.priors.timelines import Chances, Rates, Times, episodes, epoch_table, events, piecewise
 from revlite.library.phylo.types import TimeTree
 from revlite.phylo.clades import members_of
 from revlite.phylo.priors.birth_death import (
@@ -65,6 +66,7 @@ class BirthDeath(TimeTreeLaw):
 @with_tree_d_and_r("BDP BirthDeath", "lambda=1, rootAge=2")
 @distribution("dnBDP", "dnBirthDeath", example=TAXA + "tree ~ dnBDP(lambda=1, mu=0.5, rootAge=3, taxa=taxa); tree")
 def birth_death(
+    workspace: Workspace,
     *,
     lambda_: Node[RealPos],
     mu: Node[RealPos] = 0.0,  # type: ignore[assignment]
@@ -82,6 +84,7 @@ def birth_death(
     both of the root's lineages, or on the number of taxa ("nTaxa").
     """
     return episodic_birth_death(
+        workspace,
         lambdaRates=lambda_,
         muRates=mu,
         rho=rho,
@@ -100,6 +103,7 @@ def birth_death(
     example=TAXA + "tree ~ dnEBDP(lambdaRates=[2, 0.5], lambdaTimes=1, muRates=0.1, rootAge=3, taxa=taxa); tree",
 )
 def episodic_birth_death(
+    workspace: Workspace,
     *,
     lambdaRates: Rates,
     lambdaTimes: Times = None,
@@ -121,8 +125,8 @@ def episodic_birth_death(
         living=True,
         initial=initialTree,
         epochs=epoch_table(
-            piecewise("lambdaRates", lambdaRates, lambdaTimes),
-            piecewise("muRates", muRates, muTimes),
+            episodes("lambdaRates", lambdaRates, lambdaTimes, workspace.sink),
+            episodes("muRates", muRates, muTimes, workspace.sink),
             catch=piecewise("rho", 1.0 if diversified else rho),
         ),
         condition=condition,
@@ -138,6 +142,7 @@ def episodic_birth_death(
     "dnFBDP",
     "dnFossilizedBirthDeath",
     "dnFossilizedBirthDeathProcess",
+    "dnSerialSampledBirthDeath",
     "dnBDSTP",
     "dnBirthDeathSamplingTreatment",
     example=FOSSIL_TAXA + "tree ~ dnFBDP(originAge=5, lambda=1, mu=0.5, psi=0.2, rho=1, taxa=taxa); tree",

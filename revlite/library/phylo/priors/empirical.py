@@ -18,6 +18,7 @@ from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
 from revlite.library.phylo.examples import TRACE
 from revlite.library.phylo.priors.laws import Moves
+from revlite.library.phylo.traces import Burnin
 from revlite.library.phylo.types import BRANCH_LENGTH_TREE, TIME_TREE
 from revlite.phylo.measures import branch_score, symmetric_difference
 from revlite.phylo.priors.empirical import TreeSample, jump, ln_member, tree_in, tree_sample
@@ -64,9 +65,12 @@ class EmpiricalTree(Law[Tree]):
 
 
 @distribution("dnEmpiricalTree", example=TRACE + "tree ~ dnEmpiricalTree(trace); tree")
-def empirical_tree(trace: TreeTrace) -> Law[Tree]:
-    """Each tree of the trace after its burn-in is equally likely. This carries one analysis's doubt into the next."""
-    return EmpiricalTree(trace)
+def empirical_tree(trace: TreeTrace, burnin: Burnin | None = None) -> Law[Tree]:
+    """Each tree of the trace after its burn-in is equally likely. This carries one analysis's doubt into the next.
+
+    `burnin` replaces that of the trace.
+    """
+    return EmpiricalTree(trace if burnin is None else trace.with_burnin(burnin))
 
 
 @move("mvEmpiricalTree", example=TRACE + "tree ~ dnEmpiricalTree(trace); moves = [mvEmpiricalTree(tree)]")

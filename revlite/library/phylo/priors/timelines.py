@@ -11,6 +11,7 @@ from revlite.graph.node import AnyNode, Node
 from revlite.graph.vectors import leaves
 from revlite.jit import Matrix, Vector, kernel
 from revlite.phylo.priors.epochs import COLUMNS, tabulate
+from revlite.sink import Sink
 
 Rates: TypeAlias = Node[RealPos] | Node[RealPositives]
 Chances: TypeAlias = Node[Probability] | Node[Probabilities]
@@ -34,6 +35,18 @@ def piecewise(label: str, values: Any, own: AnyNode | None = None, shared: AnyNo
     if not (count := _size(values)):
         raise RevError(f"'{label}' has no values.")
     return _paired(label, values, own or (shared if count != 1 else None), count - 1)
+
+
+def episodes(label: str, values: AnyNode, times: AnyNode | None, sink: Sink) -> Schedule:
+    """As `piecewise`, but older scripts miscount: each age ends the value in its place, and the last value follows."""
+    count, ages = _size(values), _size(times) if times else 0
+    if not times or not 0 < ages <= count or count == ages + 1 or np.any(np.diff(np.atleast_1d(times.value)) < 0):
+        return piecewise(label, values, times)
+    sink.note(
+        f"Warning: '{label}' has {count} values for {ages + 1} intervals. The intervals take them in order, "
+        "and the oldest takes the last."
+    )
+    return Schedule(Call(_first_and_last, values, np.zeros(ages + 1)), times, times)
 
 
 def events(label: str, values: AnyNode | None, times: AnyNode | None) -> Schedule:
@@ -77,6 +90,14 @@ def _size(operand: Any) -> int:
 
 def _reversed(vector: AnyNode) -> Call[Vector]:
     return Call(_reverse, vector, np.zeros(_size(vector)))
+
+
+@kernel
+def _first_and_last(vector: Vector, chosen: Vector) -> Vector:
+    for place in range(len(chosen) - 1):
+        chosen[place] = vector[place]
+    chosen[-1] = vector[-1]
+    return chosen
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Reversible models of nucleotides, amino acids and any other states."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -8,10 +8,11 @@ from revlite.graph.annotations import Natural, Probability, RealPos, Simplex
 from revlite.graph.call import Call, Stack, value_of
 from revlite.graph.node import Node
 from revlite.language.declare import function
+from revlite.language.signature import Also
 from revlite.library.phylo.substitution.types import check_size, matrix_call
 from revlite.phylo.substitution import models
 from revlite.phylo.substitution.amino_acids import empirical_model
-from revlite.phylo.substitution.matrix import RateMatrix, blank
+from revlite.phylo.substitution.matrix import RateArrays, RateMatrix, blank
 
 FREQUENCIES = "simplex(3, 2, 2, 3)"
 EQUAL = np.full(4, 0.25)
@@ -32,6 +33,8 @@ def _nucleotides(exchange: Any, frequencies: Any, pattern: list[int]) -> Call[Ra
 @function("fnJC", example="fnJC(4)")
 def jukes_cantor(num_states: Natural) -> RateMatrix:
     """Equal rates between all states: Jukes and Cantor's model for 4, and Lewis's Mk model for any number."""
+    if num_states == 1:  # scripts that split characters by their number of states begin there
+        return RateMatrix(RateArrays(np.zeros((1, 1)), np.ones(1)))
     out = blank(num_states)
     out.q[:], out.stationary[:] = 1 / (num_states - 1), 1 / num_states
     np.fill_diagonal(out.q, -1)
@@ -106,7 +109,7 @@ def general_time_reversible(exchangeRates: Node[Simplex], baseFrequencies: Node[
 
 
 def _empirical(name: str, origin: str) -> Any:
-    def model(aaFrequencies: Node[Simplex] | None = None) -> Call[RateMatrix]:
+    def model(aaFrequencies: Annotated[Node[Simplex], Also("baseFrequencies")] | None = None) -> Call[RateMatrix]:
         exchange, frequencies = empirical_model(name)
         check_size(aaFrequencies or frequencies, "aaFrequencies", len(frequencies))
         return reversible(exchange, aaFrequencies or frequencies)
