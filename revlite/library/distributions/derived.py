@@ -25,14 +25,14 @@ def with_d_and_r(stems: str, value: Any, *, x: str, arguments: str) -> Callable[
         declarations: list[Builtin] = vars(make)["declarations"]
         declared, stem = declarations[0], stems.split()[0]
 
-        def density(x: Any, *rest: Any, **named: Any) -> Call[Any]:
-            law = make(*rest[:-1], **named)
+        def density(workspace: Workspace, x: Any, *rest: Any, **named: Any) -> Call[Any]:
+            law = make(*[workspace] * declared.wants_workspace, *rest[:-1], **named)
             if isinstance(law, NumericLaw) and is_fixed(x):
                 law.check_value(f"d{stem}: 'x'", x.value)
             return law.density(x) if rest[-1] else Call(exp, law.density(x))
 
         def draws(workspace: Workspace, count: int, *rest: Any, **named: Any) -> Any:
-            law = make(*rest, **named)
+            law = make(*[workspace] * declared.wants_workspace, *rest, **named)
             check_count(f"r{stem}", count * (getattr(law, "size", None) or 1))
             drawn = draws_of(law, workspace.rng, count)
             if law.type.element and isinstance(drawn, np.ndarray):
