@@ -107,6 +107,12 @@ def _exponent(builder: Any, x: Any) -> Any:
     return builder.fsub(builder.bitcast(whole, x.type), x.type([_WHOLE + _BIAS] * x.type.count))
 
 
+def _mantissa(builder: Any, x: Any) -> Any:
+    keep = _words(x, (1 << _MANTISSA_BITS) - 1)
+    fraction = builder.and_(builder.bitcast(x, keep.type), keep)
+    return builder.bitcast(builder.or_(fraction, _words(x, _BIAS << _MANTISSA_BITS)), x.type)
+
+
 def _power_of_two(builder: Any, n: Any) -> Any:
     shift = _words(n, _MANTISSA_BITS)
     whole = builder.fadd(n, n.type([_WHOLE + _BIAS] * n.type.count))
@@ -166,6 +172,8 @@ fma = _compiled_only(_widest, _fitted(_fma), "fma")
 maximum = _compiled_only(_widest, _fitted(_maximum), "maximum")
 # exponent(x) is floor(log2(x)) for positive normal numbers, and -1023 for smaller ones.
 exponent = _compiled_only(_widest, _fitted(_exponent), "exponent")
+# mantissa(x) is x / 2 ** exponent(x) for positive normal numbers.
+mantissa = _compiled_only(_widest, _fitted(_mantissa), "mantissa")
 # power_of_two(n) is 2 ** n for whole n from -1022 to 1023, and 0 for -1023.
 power_of_two = _compiled_only(_widest, _fitted(_power_of_two), "power_of_two")
 # block_product(matrix, x) multiplies several small matrices by as many vectors, one in each lane:

@@ -4,7 +4,7 @@ A *basis* holds the matrices of all classes. If all are reversible, it has their
 if not, the powers that Jensen's uniformisation series needs.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def prepare(basis: int, classes: int, lanes: int, bases: Bases) -> None:
             continue
         if states == 2:
             _decompose_two_states(q, values, right, left)
-        elif at == 0 or not same_matrix(bases.q, start + at, bases.q, start + at - 1):
+        elif at == 0 or differ(q, 0, bases.q, (start + at - 1) * q.size, q.size):
             _decompose(q, bases.stationary[start + at], values, right, left, work, bases.scratch[3, 1])
         spectrum, lane = bases.spectra[basis * groups + at // lanes], at % lanes
         for k in range(states):
@@ -69,12 +69,12 @@ def prepare(basis: int, classes: int, lanes: int, bases: Bases) -> None:
 
 
 @kernel(inline=True)
-def same_matrix(first: Cube, at: int, second: Cube, other: int) -> bool:
+def differ(first: Any, start: int, second: Any, other_start: int, count: int) -> bool:
+    """Compares from flat places. NaN differs from everything."""
     differences = 0
-    for i in range(first.shape[1]):
-        for j in range(first.shape[2]):
-            differences += first[at, i, j] != second[other, i, j]
-    return differences == 0
+    for at in range(count):
+        differences += first.flat[start + at] != second.flat[other_start + at]
+    return differences != 0
 
 
 @kernel

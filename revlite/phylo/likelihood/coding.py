@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from revlite.errors import RevError
 from revlite.jit import Cube, Dims, IntMatrix, Ints, Matrix, Vector, kernel
 from revlite.phylo.likelihood import pruning
-from revlite.phylo.likelihood.pruning import Plan, unscaled, weighted_logs
+from revlite.phylo.likelihood.logs import Weights, weighted_logs
+from revlite.phylo.likelihood.pruning import Plan, unscaled
 
 Flags = NDArray[np.bool_]
 Tallies = Annotated[NDArray[np.float64], Dims(5)]
@@ -66,7 +67,7 @@ class Coding:
 
 class Masks(NamedTuple):
     constants: IntMatrix  # [mask]: the barred constant patterns
-    counts: Vector  # of characters
+    counts: Weights  # of characters
     singletons: Vector  # the chance of a barred pattern that is not constant
     recorded: Vector  # the chance of not being barred
     zeros: Vector

@@ -4,18 +4,28 @@ Where the root's place does not matter, the tree is hung from its centre, which 
 A polytomy becomes a ladder of *extra* nodes on branches of length 0.
 """
 
-from revlite.jit import IntMatrix, Ints, kernel
-from revlite.phylo.tree import TreeArrays
+from revlite.jit import IntMatrix, Ints, Vector, kernel
+from revlite.phylo.tree import TreeArrays, after_in_postorder, first_tip
 
-# The rows of the table of nodes. ORDER and SPARE are lists; the others have an entry for each node.
-PARENT, LEFT, RIGHT, EDGE, CLADE, STALE, ORDER, SLOT, SPARE, INDEX, INDEXED_CLADE, MATRIX, BASIS = range(13)
-NODE_FIELDS = 13
-# The entries of the head. The top's three children come first. JOINED is the node whose branch takes in another.
-TOP, N_ORDERED, JOINED, JOINED_EDGE, CENTRED, SCALED, SPARES_USED, LOST = 0, *range(3, 10)
-HEAD_FIELDS = 10
+# The rows of the table of nodes. PARENT is the tree's own link, and UP the link as hung. SPARE is a list of slots.
+PARENT, UP, LEFT, RIGHT, CLADE, STALE, SLOT, SPARE, INDEX, MATRIX, BASIS = range(11)
+NODE_FIELDS = 11
+# The entries of the head, after the top's three children. JOINED is the node whose branch takes in the old root's.
+TOP, JOINED, CENTRED, SCALED, SPARES_USED, LOST = range(3, 9)
+HEAD_FIELDS = 9
 # The rows of the scratch table.
-SIZE, UP, NEW_LEFT, NEW_RIGHT, NEW_THIRD, STACK = range(6)
-SCRATCH_FIELDS = 6
+NEW_LEFT, NEW_RIGHT, NEW_THIRD, SIZE = range(4)
+SCRATCH_FIELDS = 4
+
+
+@kernel(inline=True)
+def mark_stale(nodes: IntMatrix, node: int) -> None:
+    """The node's message must be computed again, and so must all above it."""
+    nodes[STALE, node] = True
+    node = nodes[UP, node]
+    while node >= 0 and not nodes[STALE, node]:
+        nodes[STALE, node] = True
+        node = nodes[UP, node]
 
 
 @kernel
@@ -24,33 +34,34 @@ def hang(tree: TreeArrays, nodes: IntMatrix, head: Ints, scratch: IntMatrix) -> 
     count, nothing = len(tree.parent), nodes.shape[1] - 1
     for node in range(nothing):
         scratch[NEW_LEFT, node] = scratch[NEW_RIGHT, node] = scratch[NEW_THIRD, node] = nothing
-        nodes[EDGE, node] = node if node < count else -1
-    for node in range(count):
-        scratch[UP, node] = tree.parent[node]
-    top = _centre(tree, scratch[SIZE]) if head[CENTRED] else count - 1
-    _turn_path(tree, top, nodes, head, scratch[UP])
+        nodes[UP, node] = tree.parent[node] if node < count else -1
+    top = head[TOP] = _centre(tree, scratch[SIZE]) if head[CENTRED] else count - 1
+    head[JOINED] = _turn_path(tree, top, nodes[UP])
     extra = count
     for node in range(count):
-        up = scratch[UP, node]
+        up = nodes[UP, node]
         if up < 0:
-            nodes[LEFT, node] = -1  # its message is not kept up
-        elif scratch[NEW_LEFT, up] == nothing:
-            scratch[NEW_LEFT, up] = node
-        elif scratch[NEW_RIGHT, up] == nothing:
-            scratch[NEW_RIGHT, up] = node
+            continue
+        left, right = scratch[NEW_LEFT, up], scratch[NEW_RIGHT, up]
+        if right == nothing:
+            scratch[NEW_LEFT + (left != nothing), up] = node
         elif up == top and scratch[NEW_THIRD, up] == nothing:
             scratch[NEW_THIRD, up] = node
         elif extra == nothing:
             return False
         else:
-            scratch[NEW_LEFT, extra], scratch[NEW_RIGHT, extra] = scratch[NEW_LEFT, up], scratch[NEW_RIGHT, up]
+            scratch[NEW_LEFT, extra], scratch[NEW_RIGHT, extra] = left, right
             scratch[NEW_LEFT, up], scratch[NEW_RIGHT, up] = extra, node
+            nodes[UP, left], nodes[UP, right], nodes[UP, extra] = extra, extra, up
             extra += 1
-    for node in range(extra, nothing):
-        nodes[LEFT, node] = -1
     for child in range(3):
-        head[TOP + child] = scratch[NEW_LEFT + child, top]
-    _put_in_order(nodes, head, scratch)
+        head[child] = scratch[NEW_LEFT + child, top]
+    for node in range(nothing):
+        if nodes[UP, node] < 0:
+            nodes[LEFT, node] = -1  # its message is not kept up
+        elif scratch[NEW_LEFT, node] != nodes[LEFT, node] or scratch[NEW_RIGHT, node] != nodes[RIGHT, node]:
+            nodes[LEFT, node], nodes[RIGHT, node] = scratch[NEW_LEFT, node], scratch[NEW_RIGHT, node]
+            mark_stale(nodes, node)
     for node in range(count):
         nodes[PARENT, node] = tree.parent[node]
     return True
@@ -58,67 +69,40 @@ def hang(tree: TreeArrays, nodes: IntMatrix, head: Ints, scratch: IntMatrix) -> 
 
 @kernel
 def _centre(tree: TreeArrays, size: Ints) -> int:
-    """The highest node none of whose subtrees holds more than half of the tips."""
+    """The lowest inner node that has more than half of the nodes in its subtree."""
     root = len(tree.parent) - 1
     for node in range(root + 1):
-        size[node] = tree.first_child[node] < 0
-    node = root
-    while True:  # in postorder
-        while tree.first_child[node] >= 0:
-            node = tree.first_child[node]
-        while node != root:
-            size[tree.parent[node]] += size[node]
-            if tree.next_sibling[node] >= 0:
-                break
-            node = tree.parent[node]
-        if node == root:
-            break
-        node = tree.next_sibling[node]
-    centre, child = root, tree.first_child[root]
-    while child >= 0:
-        if 2 * size[child] > size[root] and tree.first_child[child] >= 0:
-            centre, child = child, tree.first_child[child]
-        else:
-            child = tree.next_sibling[child]
-    return centre
+        size[node] = 1
+    node = first_tip(tree, root)
+    while node != root and 2 * size[node] <= root + 1:
+        size[tree.parent[node]] += size[node]
+        node = after_in_postorder(tree, node)
+    return node
 
 
 @kernel
-def _turn_path(tree: TreeArrays, top: int, nodes: IntMatrix, head: Ints, up: Ints) -> None:
-    """Reverse the branches from `top` to the root. A root with two children drops out, and its branches are joined."""
+def _turn_path(tree: TreeArrays, top: int, up: Ints) -> int:
+    """Reverse the links from `top` to the root. A root with two children drops out: returns the one that moves."""
     root, node, below = len(tree.parent) - 1, top, -1
     while node >= 0:
-        up[node] = nodes[EDGE, node] = below
+        up[node] = below
         node, below = tree.parent[node], node
-    head[JOINED] = -1
     first = tree.first_child[root]
     second = tree.next_sibling[first]
-    if top != root and second >= 0 and tree.next_sibling[second] < 0:
-        other = first + second - up[root]
-        head[JOINED], head[JOINED_EDGE] = other, up[root]
-        up[other], up[root] = up[root], -1
+    if top == root or second < 0 or tree.next_sibling[second] >= 0:
+        return -1
+    other: int = first + second - up[root]
+    up[other], up[root] = up[root], -1
+    return other
 
 
 @kernel
-def _put_in_order(nodes: IntMatrix, head: Ints, scratch: IntMatrix) -> None:
-    """List the nodes below the top, parents first. A clade is known by the sum of its tips' random keys."""
-    nothing = nodes.shape[1] - 1
-    for child in range(3):
-        scratch[STACK, child] = head[TOP + child]
-    waiting, count = 3, 0
-    while waiting:
-        waiting -= 1
-        node = scratch[STACK, waiting]
-        if node != nothing:
-            nodes[ORDER, count] = node
-            count += 1
-            scratch[STACK, waiting], scratch[STACK, waiting + 1] = scratch[NEW_LEFT, node], scratch[NEW_RIGHT, node]
-            waiting += 2 * (scratch[NEW_LEFT, node] != nothing)
-    head[N_ORDERED] = count
-    for at in range(count - 1, -1, -1):
-        node = nodes[ORDER, at]
-        left, right = scratch[NEW_LEFT, node], scratch[NEW_RIGHT, node]
-        if left != nothing:
-            nodes[STALE, node] |= left != nodes[LEFT, node] or right != nodes[RIGHT, node]
-            nodes[LEFT, node], nodes[RIGHT, node] = left, right
-            nodes[CLADE, node] = nodes[CLADE, left] ^ nodes[CLADE, right]
+def turn_lengths(tree: TreeArrays, head: Ints, lengths: Vector) -> None:
+    """From the length above each node in the tree to that above it as hung. The top gets 0."""
+    node, carried = head[TOP], 0.0
+    while node != len(tree.parent) - 1:
+        lengths[node], carried = carried, lengths[node]
+        node = tree.parent[node]
+    lengths[node] = carried if head[JOINED] < 0 else 0.0
+    if head[JOINED] >= 0:
+        lengths[head[JOINED]] += carried

@@ -12,7 +12,6 @@ Shorts: TypeAlias = Annotated[NDArray[np.uint16], Dims(1)]
 ShortMatrix: TypeAlias = Annotated[NDArray[np.uint16], Dims(2)]
 
 FEW_STATES = 4  # up to here, a transition matrix fits the registers
-PANEL = 8  # more states are padded to a multiple of this
 CACHE_LINE = 64
 
 
@@ -31,7 +30,7 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, states: int, classes: int) -> "Layout":
         if states > FEW_STATES:
-            return cls(states, classes, 1, classes, round_up(states, PANEL))
+            return cls(states, classes, 1, classes, round_up(states, 4))
         lanes = 4 if classes > 2 else 1
         return cls(states, classes, lanes, round_up(classes, lanes) // lanes, states * lanes)
 

@@ -16,7 +16,7 @@ from revlite.phylo.taxa import Taxon, match_taxa
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """The barred constant patterns are among `codes`, with weight 0."""
+    """The commonest come first. The barred constant patterns are among `codes`, with weight 0."""
 
     allowed: Flags  # [code, state]
     codes: Codes  # [tip, pattern]
@@ -42,8 +42,10 @@ def compress(
     constant_codes = [(allowed == row).all(axis=1).argmax() for row in np.eye(n_states)[list(coding.constant)]]
     constants = np.where(masks[:, :, None], np.array(constant_codes, np.uint16), np.uint16(scored.argmin()))
     codes, places = distinct_columns(np.hstack([columns, constants.reshape(len(taxa), -1)]))
+    weight = np.bincount(places[: len(kept)], minlength=codes.shape[1]).astype(float)
+    order = np.argsort(-weight, kind="stable")
+    codes, weight, places = codes[:, order], weight[order], np.argsort(order)[places]
     of_site[kept] = places[: len(kept)]
-    weight = np.bincount(of_site[kept], minlength=codes.shape[1]).astype(float)
     constant_patterns = places[len(kept) :].reshape(constants.shape[1:])
     return Patterns(allowed, codes, weight, of_site, coding, masks, mask_of_site, constant_patterns)
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from revlite.jit import Dims, IntMatrix, Ints, Matrix, Vector, kernel, simd
 from revlite.jit.kinds import Kernel
 from revlite.phylo.likelihood.layout import ShortMatrix, Shorts, Singles
+from revlite.phylo.likelihood.logs import SMALLEST, Weights, weighted_logs
 from revlite.phylo.likelihood.products import product
 
 # A job's columns: the slot and index of the node and of its children. At the root, all three are children.
@@ -22,11 +23,7 @@ JOB_FIELDS = 8
 # The entries of `Plan.control`.
 N_JOBS, SCALED, INVARIABLE = range(3)
 
-SMALLEST = 2.0**-800  # a site likelihood above this owes nothing to what may have underflowed
-LOG_LANES = 4
-_load, _load_one = simd.loader(LOG_LANES), simd.loader(1)
-_sum, _largest = simd.folder(1), simd.folder(1, largest=True)
-_repeat = simd.repeater(LOG_LANES)
+_load_one, _sum, _largest = simd.loader(1), simd.folder(1), simd.folder(1, largest=True)
 
 
 class Plan(NamedTuple):
@@ -45,6 +42,7 @@ class Indices(NamedTuple):
     examples: ShortMatrix  # [index][row]: a pattern that has this row
     table: Shorts
     keys: Annotated[NDArray[np.uint32], Dims(1)]
+    firsts: Shorts
 
 
 class Messages(NamedTuple):
@@ -59,7 +57,7 @@ class Messages(NamedTuple):
 class Sites(NamedTuple):
     """A pattern's likelihood is `value * 2 ** shift`. `shares[group, pattern, lane]` is each class's part of it."""
 
-    weight: Vector
+    weights: Weights
     constant: Shorts  # the set of states that all its cells allow
     shares: Matrix
     share_shifts: Matrix
@@ -69,29 +67,27 @@ class Sites(NamedTuple):
 
 @kernel
 def _reindex(index: int, left: int, right: int, indices: Indices) -> None:
-    """Give each distinct pair of the children's rows a row. A collision in the table only costs a repeated row."""
-    rows, table, keys = indices.rows, indices.table, indices.keys
-    count, stride, mask = np.uint64(0), np.uint64(indices.counts[right] | 1), np.uint64(len(table) - 1)
-    for pattern in range(rows.shape[1]):
-        key = rows[left, pattern] * stride + rows[right, pattern]
-        row = np.uint64(table[key & mask])
-        is_new = (row >= count) | (keys[row] != key)
-        keys[count], indices.examples[index, count] = key, pattern
-        table[key & mask] = rows[index, pattern] = count if is_new else row
-        count += np.uint64(is_new)
+    """Give each distinct pair of the children's rows a row. A collision in the table only costs repeated rows.
+
+    No loop has a branch, or waits for its own stores.
+    """
+    rows, table, keys, firsts = indices.rows, indices.table, indices.keys, indices.firsts
+    size, stride, mask = len(keys), np.uint32(indices.counts[right] | 1), np.uint32(len(table) - 1)
+    for pattern in range(size):
+        keys[pattern] = rows[left, pattern] * stride + rows[right, pattern]
+    for done in range(size):
+        pattern = np.uint32(size - 1 - done)
+        table[keys[pattern] & mask] = pattern
+    for pattern in range(size):
+        first = table[keys[pattern] & mask]
+        firsts[pattern] = first + (pattern - first) * (keys[first] != keys[pattern])
+    count = np.uint64(0)
+    for pattern in range(size):
+        indices.examples[index, count], table[pattern] = pattern, count
+        count += np.uint64(firsts[pattern] == pattern)
+    for pattern in range(size):
+        rows[index, pattern] = table[firsts[pattern]]
     indices.counts[index] = count
-
-
-@kernel
-def weighted_logs(value: Vector, shift: Vector, weight: Vector) -> float:
-    """The sum of `weight * ln(value * 2 ** shift)`; minus infinity if a value that counts is below `SMALLEST`."""
-    total, shortfall = _repeat(0.0), _repeat(-1.0)
-    for at in range(0, len(value), LOG_LANES):
-        weights = _load(weight, at)
-        values = simd.maximum(_load(value, at), 1.0 - weights)
-        total = simd.fma(weights, simd.log(values, _load(shift, at)), total)
-        shortfall = simd.maximum(SMALLEST - values, shortfall)
-    return -np.inf if simd.first(_largest(shortfall)) > 0 else float(simd.first(_sum(total)))
 
 
 @functools.cache
@@ -110,14 +106,14 @@ def pruner(width: int, lanes: int) -> Kernel:
         mix(scaled, sites.shares, sites.share_shifts, sites.value, sites.shift)
         if plan.control[INVARIABLE]:
             _add_invariable(plan.invariable, sites.constant, scaled, sites.value, sites.shift)
-        return weighted_logs(sites.value, sites.shift, sites.weight)
+        return weighted_logs(sites.value, sites.shift, sites.weights)
 
     return prune
 
 
 def _sender(width: int, lanes: int) -> Kernel:
     load, load_lanes, largest = simd.loader(width), simd.loader(lanes), simd.folder(lanes, largest=True)
-    begin, apply, finish = product(width, lanes)
+    begin, put, finish = product(width, lanes)
 
     @kernel
     def send(
@@ -141,8 +137,8 @@ def _sender(width: int, lanes: int) -> Kernel:
                     x = x * simd.power_of_two(0.0 - shift)
                     below = load_lanes(exponents, a * lanes) + load_lanes(exponents, b * lanes)
                     simd.store(exponents, (out + row) * lanes, below + shift)
-                simd.store(cells, (out + row) * width, apply(held, x))
-            finish(matrices, matrix, states, cells, out * width, count, messages.scratch)
+                put(held, x, row * width, cells, out * width, messages.scratch)
+            finish(matrices, matrix, states, count, cells, out * width, messages.scratch)
 
     return send
 

@@ -10,7 +10,7 @@ from revlite.jit import Bound, Cube, IntMatrix, Ints, Vector, kernel, simd
 from revlite.jit.kinds import Kernel
 from revlite.phylo.likelihood.bases import TERMS, Bases, exponential, new_bases, prepare
 from revlite.phylo.likelihood.layout import Layout, aligned
-from revlite.phylo.likelihood.products import BATCH, product
+from revlite.phylo.likelihood.products import product
 from revlite.phylo.substitution.mixture import MixtureArrays
 
 SLOT, BASIS = range(2)
@@ -29,7 +29,7 @@ def new_requests(capacity: int) -> Requests:
 
 
 def new_matrices(layout: Layout, slots: int) -> Vector:
-    return aligned((slots * layout.groups * layout.states + BATCH) * layout.width)
+    return aligned(slots * layout.groups * layout.states * layout.width)
 
 
 def exponentiators(
@@ -43,7 +43,7 @@ def exponentiators(
     shared = requests, rates, edge_rates, matrices
     spectral = _from_spectra(layout.width, layout.lanes)
     return (
-        Bound(spectral, *shared, bases.spectral, bases.spectra, identity, aligned(BATCH * layout.width)),
+        Bound(spectral, *shared, bases.spectral, bases.spectra, identity, aligned(len(identity))),
         Bound(_from_series, *shared, bases, layout.classes, layout.lanes),
     )
 
@@ -51,7 +51,7 @@ def exponentiators(
 @functools.cache
 def _from_spectra(width: int, lanes: int) -> Kernel:
     load, load_lanes, repeat = simd.loader(width), simd.loader(lanes), simd.repeater(width)
-    begin, apply, finish = product(width, lanes)
+    begin, put, finish = product(width, lanes)
 
     @kernel
     def from_spectra(
@@ -78,8 +78,8 @@ def _from_spectra(width: int, lanes: int) -> Kernel:
                     decay = simd.fma(simd.expm1(exponents * edge_rates[at]), 1 / len(edge_rates), decay)
                 held = begin(spectra, right)
                 for column in range(0, states * width, width):
-                    simd.store(matrices, out + column, apply(held, load(spectra, left + column) * decay))
-                finish(spectra, right, states, matrices, out, states, scratch)
+                    put(held, load(spectra, left + column) * decay, column, matrices, out, scratch)
+                finish(spectra, right, states, states, matrices, out, scratch)
                 for column in range(0, states * width, width):
                     entries = load(matrices, out + column) + load(identity, column)
                     simd.store(matrices, out + column, simd.maximum(entries, 0.0))
@@ -110,7 +110,7 @@ def _from_series(
 def unpack(layout: Layout, matrices: Vector, slots: Ints) -> NDArray[np.float64]:
     """The matrices in `slots` as `[slot, class, from, to]`."""
     shape = -1, layout.groups, layout.states, layout.width
-    packed = matrices[: -BATCH * layout.width].reshape(shape)[slots]
+    packed = matrices.reshape(shape)[slots]
     return np.moveaxis(layout.by_class(packed.swapaxes(1, 2)), 1, -1)
 
 

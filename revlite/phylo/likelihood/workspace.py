@@ -13,9 +13,10 @@ from revlite.phylo.likelihood import hanging, pruning, update
 from revlite.phylo.likelihood.bases import new_bases, prepare
 from revlite.phylo.likelihood.coding import Masks, correction, tally_singletons
 from revlite.phylo.likelihood.layout import Layout, aligned, round_up
+from revlite.phylo.likelihood.logs import LANES, in_runs
 from revlite.phylo.likelihood.patterns import Patterns, distinct_columns
-from revlite.phylo.likelihood.products import BATCH
-from revlite.phylo.likelihood.pruning import LOG_LANES, Indices, Messages, Plan, Sites
+from revlite.phylo.likelihood.pruning import Indices, Messages, Plan, Sites
+from revlite.phylo.likelihood.schedule import Ledger, Schedule
 from revlite.phylo.likelihood.transitions import exponentiators, new_matrices, new_requests
 from revlite.phylo.substitution.mixture import MixtureArrays
 from revlite.phylo.tree import TreeArrays
@@ -46,7 +47,7 @@ class Pruning:
         self.layout = layout = Layout.of(len(mixture.invariable), len(mixture.rate))
         self.n_tips, self.n_nodes = len(patterns.codes), len(tree.parent) + count_extra_nodes(tree)
         self.n_blocks = count_blocks(layout, len(patterns.weight))
-        self.block_size = round_up(-(-max(len(patterns.weight), 1) // self.n_blocks), LOG_LANES)
+        self.block_size = round_up(-(-max(len(patterns.weight), 1) // self.n_blocks), LANES)
         self.n_spares = self._count_spares()
         n_sets = len(mixture.q) // layout.classes
 
@@ -55,7 +56,7 @@ class Pruning:
         self.matrices = new_matrices(layout, 2 * self.n_nodes)
         bases, requests, basis = new_bases(layout, 2 * n_sets), new_requests(self.n_nodes), np.zeros(1)
         model = update.Model(
-            *(lengths, rates, edge_rates, bases.q, bases.stationary, bases.spectral, basis),
+            *(lengths, rates, edge_rates, np.zeros(self.n_nodes), bases.q, bases.stationary, bases.spectral, basis),
             self._task(Bound(prepare, basis, layout.classes, layout.lanes, bases)),
             requests,
             *map(self._task, exponentiators(layout, requests, rates, edge_rates, bases, self.matrices)),
@@ -63,17 +64,19 @@ class Pruning:
 
         constant_sets, self.constant = distinct_columns(_constant_states(patterns))
         root = update.Root(
+            np.full(layout.classes + (layout.classes + 1) * layout.states, np.nan),
             aligned(layout.groups * layout.width).reshape(layout.groups, -1, layout.lanes),
-            np.ascontiguousarray(constant_sets.T, float),
             np.zeros(constant_sets.shape[1]),
-            np.array([not keep_root and n_sets == 1 and n_edge_rates == 1], np.int64),
+            np.ascontiguousarray(constant_sets.T, float),
+            not keep_root and n_sets == 1 and n_edge_rates == 1,
         )
         jobs = np.zeros((self.n_nodes + 1, pruning.JOB_FIELDS), np.int64)
         plan = Plan(aligned(3, np.int64), jobs, self.matrices, root.weights.reshape(layout.groups, -1), root.invariable)
-        sizes = np.array([self.n_tips, self.n_spares])
-        self.sending = update.Pass(self.ledger, plan.control, jobs, sizes, self._task(self._bind_blocks(plan)))
-        scratch = np.zeros((hanging.SCRATCH_FIELDS, self.n_nodes + 4), np.int64)
-        self.arrays = update.Work(model, root, self.sending, scratch)
+        keys = np.random.default_rng(0).integers(1, 2**63, self.n_tips)
+        queue, scratch = (np.zeros((rows, self.n_nodes + 4), np.int64) for rows in (2, hanging.SCRATCH_FIELDS))
+        run = self._task(self._bind_blocks(plan))
+        schedule = Schedule(self.ledger, keys, self.n_spares, queue, plan.control, jobs, run)
+        self.arrays = update.Work(model, root, schedule, scratch)
 
     def evaluate(self, tree: TreeArrays, branch_rates: Vector, mixture: MixtureArrays, edge_rates: Vector) -> float:
         """Copying the inputs into arrays that are already bound is far quicker than binding the workspace anew."""
@@ -111,22 +114,21 @@ class Pruning:
         """After two slots for each tip, those of inner nodes, and the spares. The table of codes follows it."""
         return self.n_tips + self.n_nodes + self.n_spares
 
-    def _new_ledger(self, n_reals: int) -> tuple[update.Ledger, Vector]:
+    def _new_ledger(self, n_reals: int) -> tuple[Ledger, Vector]:
         tips, size = self.n_tips, self.n_nodes + 1
         table = slice(hanging.HEAD_FIELDS, hanging.HEAD_FIELDS + hanging.NODE_FIELDS * size)
         now, kept = aligned(table.stop + n_reals, np.int64), aligned(table.stop + n_reals, np.int64)
         nodes, reals = now[table].reshape(-1, size), now[table.stop :].view(np.float64)
-        nodes[[hanging.PARENT, hanging.LEFT]] = -1
+        nodes[[hanging.PARENT, hanging.UP, hanging.LEFT]] = -1
         nodes[hanging.LEFT, :tips] = nodes[hanging.RIGHT] = self.n_nodes
         nodes[hanging.STALE, :-1] = True
-        nodes[hanging.CLADE, :tips] = np.random.default_rng(0).integers(1, 2**63, tips)
         nodes[[hanging.INDEX, hanging.MATRIX, hanging.BASIS]] = 2 * np.arange(size)
         nodes[hanging.SLOT] = np.arange(size) + np.minimum(np.arange(size), tips)
         nodes[hanging.SLOT, -1] = self._ones_slot
         nodes[hanging.SPARE, : self.n_spares] = np.arange(self._ones_slot - self.n_spares, self._ones_slot)
         reals[: self.n_nodes] = update.UNKNOWN
         kept[:] = now
-        return update.Ledger(now, kept, nodes, kept[table].reshape(-1, size), now[: table.start]), reals
+        return Ledger(now, kept, nodes, kept[table].reshape(-1, size), now[: table.start]), reals
 
     def _bind_blocks(self, plan: Plan) -> Bound:
         """The kernel that runs a plan on every block, and adds up the log likelihood."""
@@ -142,7 +144,7 @@ class Pruning:
         for start in range(0, len(weight), size):
             part = slice(start, start + size)
             shares, shifts = (aligned(layout.groups * size * layout.lanes).reshape(layout.groups, -1) for _ in range(2))
-            sites = Sites(weight[part], constant[part], shares, shifts, self.value[part], self.shift[part])
+            sites = Sites(in_runs(weight[part]), constant[part], shares, shifts, self.value[part], self.shift[part])
             self.blocks.append((self._new_indices(codes[:, part]), self._new_messages(), sites))
         prune = pruning.pruner(layout.width, layout.lanes)
         tasks = [Bound(prune, plan, *block, layout.states) for block in self.blocks]
@@ -165,22 +167,24 @@ class Pruning:
         rows, examples = np.zeros((len(counts), size), np.uint16), np.zeros((first_tip, size), np.uint16)
         counts[first_tip:], rows[first_tip:] = len(self.patterns.allowed), codes
         table = np.zeros(1 << (8 * size).bit_length(), np.uint16)
-        return Indices(counts, rows, examples, table, np.zeros(size + 1, np.uint32))
+        return Indices(counts, rows, examples, table, np.zeros(size, np.uint32), np.zeros(size, np.uint16))
 
     def _new_messages(self) -> Messages:
         layout, n_codes = self.layout, len(self.patterns.allowed)
-        rows = np.full(self._ones_slot + 3, self.block_size)
-        rows[: 2 * self.n_tips], rows[-3:] = min(n_codes, self.block_size), (1, n_codes, BATCH)
+        rows = np.full(self._ones_slot + 2, self.block_size)
+        rows[: 2 * self.n_tips], rows[-2:] = min(n_codes, self.block_size), (1, n_codes)
         ends = np.cumsum(rows * layout.groups)
         starts, cells = ends - rows * layout.groups, aligned(ends[-1] * layout.width)
         tables = [np.ones((layout.groups, layout.states)), *[self.patterns.allowed] * layout.groups]
-        cells[starts[-3] * layout.width : starts[-1] * layout.width] = layout.cells(np.vstack(tables)).ravel()
-        return Messages(starts, cells, aligned(ends[-1] * layout.lanes, np.float32), aligned(BATCH * layout.width))
+        cells[starts[-2] * layout.width :] = layout.cells(np.vstack(tables)).ravel()
+        return Messages(
+            starts, cells, aligned(ends[-1] * layout.lanes, np.float32), aligned(self.block_size * layout.width)
+        )
 
     def _new_masks(self) -> Masks:
         used = self.patterns.mask_of_site[self.patterns.mask_of_site >= 0]
-        counts = np.bincount(used, minlength=round_up(len(self.patterns.constants), LOG_LANES)).astype(float)
-        return Masks(self.patterns.constants, counts, *np.zeros((3, len(counts))))
+        counts = np.bincount(used, minlength=round_up(len(self.patterns.constants), LANES)).astype(float)
+        return Masks(self.patterns.constants, in_runs(counts), *np.zeros((3, len(counts))))
 
     def _bind_tallies(self, plan: Plan) -> Bound:
         states, scored = self.layout.states, self.patterns.masks
