@@ -11,7 +11,7 @@ from revlite.jit import Bound
 from revlite.jit.pool import Pool
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.alphabet import standard
-from revlite.phylo.likelihood import update, workspace
+from revlite.phylo.likelihood import schedule, workspace
 from revlite.phylo.likelihood.coding import Coding
 from revlite.phylo.likelihood.patterns import compress
 from revlite.phylo.likelihood.transitions import transition_matrices
@@ -80,7 +80,7 @@ def pruning_for(tree, mixture, data, coding="all", **options):
 
 
 def evaluate(work, tree, mixture, edge_rates=ONE):
-    return Bound(update.evaluate, tree, ONE, mixture, edge_rates, work)()
+    return work.evaluate(tree.arrays, ONE, mixture, edge_rates)
 
 
 def afresh(tree, mixture, data, coding="all", **options):
@@ -210,10 +210,10 @@ def test_any_history_gives_the_same_bits_as_a_fresh_start(
         decision = rng.random()
         if decision < 0.4 and found > -np.inf:
             kept = state
-            Bound(update.commit, work)()
+            Bound(schedule.commit, work.ledger)()
         elif decision < 0.8:
             state = kept
-            Bound(update.rollback, work)()
+            Bound(schedule.rollback, work.ledger)()
 
 
 def test_threads_do_not_change_a_bit():

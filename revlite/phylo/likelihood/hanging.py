@@ -8,14 +8,11 @@ from revlite.jit import IntMatrix, Ints, Vector, kernel
 from revlite.phylo.tree import TreeArrays, after_in_postorder, first_tip
 
 # The rows of the table of nodes. PARENT is the tree's own link, and UP the link as hung. SPARE is a list of slots.
-PARENT, UP, LEFT, RIGHT, CLADE, STALE, SLOT, SPARE, INDEX, MATRIX, BASIS = range(11)
-NODE_FIELDS = 11
+PARENT, UP, LEFT, RIGHT, CLADE, STALE, SLOT, SPARE, INDEX, MATRIX, BASIS, NODE_FIELDS = range(12)
 # The entries of the head, after the top's three children. JOINED is the node whose branch takes in the old root's.
-TOP, JOINED, CENTRED, SCALED, SPARES_USED, LOST = range(3, 9)
-HEAD_FIELDS = 9
+TOP, JOINED, CENTRED, SCALED, SPARES_USED, LOST, HEAD_FIELDS = range(3, 10)
 # The rows of the scratch table.
-NEW_LEFT, NEW_RIGHT, NEW_THIRD, SIZE = range(4)
-SCRATCH_FIELDS = 4
+NEW_LEFT, NEW_RIGHT, NEW_THIRD, SIZE, SCRATCH_FIELDS = range(5)
 
 
 @kernel(inline=True)
@@ -97,12 +94,12 @@ def _turn_path(tree: TreeArrays, top: int, up: Ints) -> int:
 
 
 @kernel
-def turn_lengths(tree: TreeArrays, head: Ints, lengths: Vector) -> None:
+def turn_lengths(parent: Ints, head: Ints, lengths: Vector) -> None:
     """From the length above each node in the tree to that above it as hung. The top gets 0."""
     node, carried = head[TOP], 0.0
-    while node != len(tree.parent) - 1:
+    while node != len(parent) - 1:
         lengths[node], carried = carried, lengths[node]
-        node = tree.parent[node]
+        node = parent[node]
     lengths[node] = carried if head[JOINED] < 0 else 0.0
     if head[JOINED] >= 0:
         lengths[head[JOINED]] += carried

@@ -56,7 +56,7 @@ class Posterior:
         if self.work.ledger.head[hanging.SCALED]:
             parts = [sites.share_shifts.reshape(layout.groups, size, -1) for *_, sites in self.work.blocks]
             shifts = np.hstack(parts)[:, : len(shares)].max(axis=(0, 2))
-        invariable = (self.work.arrays.root.constant_sets @ self.model.invariable)[self.work.constant]
+        invariable = (self.work.root.constant_sets @ self.model.invariable)[self.work.constant]
         with np.errstate(divide="ignore"):
             return np.column_stack([np.log(shares) + shifts[:, None] * np.log(2), np.log(invariable)])
 
@@ -106,7 +106,7 @@ class Posterior:
 
     def invariable_chances(self, patterns: Ints) -> Matrix:
         """`[pattern, state]`: the joint chance of the pattern and of a site that has this state everywhere."""
-        return np.asarray(self.work.arrays.root.constant_sets[self.work.constant[patterns]] * self.model.invariable)
+        return np.asarray(self.work.root.constant_sets[self.work.constant[patterns]] * self.model.invariable)
 
     def state_probabilities(self, patterns: Ints) -> NDArray[np.float64]:
         """`[node, pattern, state]`."""

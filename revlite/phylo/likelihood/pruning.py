@@ -18,10 +18,9 @@ from revlite.phylo.likelihood.logs import SMALLEST, Weights, weighted_logs
 from revlite.phylo.likelihood.products import product
 
 # A job's columns: the slot and index of the node and of its children. At the root, all three are children.
-SLOT, INDEX, LEFT, LEFT_INDEX, RIGHT, RIGHT_INDEX, MATRIX, REINDEX = range(8)
-JOB_FIELDS = 8
+SLOT, INDEX, LEFT, LEFT_INDEX, RIGHT, RIGHT_INDEX, MATRIX, REINDEX, JOB_FIELDS = range(9)
 # The entries of `Plan.control`.
-N_JOBS, SCALED, INVARIABLE = range(3)
+N_JOBS, SCALED, INVARIABLE, CONTROL_FIELDS = range(4)
 
 _load_one, _sum, _largest = simd.loader(1), simd.folder(1), simd.folder(1, largest=True)
 
@@ -183,10 +182,11 @@ def _mixer(lanes: int) -> Kernel:
         stride = shares.shape[1]
         for pattern in range(len(value) if scaled else 0):
             top = repeat(-np.inf)
-            for at in range(pattern * lanes, shares.size, stride):
-                top = simd.maximum(load(shifts, at), top)
+            for group in range(len(shares)):
+                top = simd.maximum(load(shifts, group * stride + pattern * lanes), top)
             shift[pattern] = simd.first(_largest(top))
-            for at in range(pattern * lanes, shares.size, stride):
+            for group in range(len(shares)):
+                at = group * stride + pattern * lanes
                 factor = simd.power_of_two(simd.maximum(load(shifts, at) - shift[pattern], -1023.0))
                 simd.store(shares, at, load(shares, at) * factor)
         for pattern in range(len(value)):

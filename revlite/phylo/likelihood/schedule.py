@@ -26,40 +26,32 @@ from revlite.phylo.likelihood.hanging import (
 
 
 class Ledger(NamedTuple):
-    """`kept` is the copy of `now` from the last commit. The others are views of these two."""
+    """`kept` is the copy of `now` from the last commit. `head` and `nodes` are views of `now`."""
 
     now: Ints
     kept: Ints
-    nodes: IntMatrix
-    kept_nodes: IntMatrix
     head: Ints
+    nodes: IntMatrix
+    send: Task
 
 
-class Schedule(NamedTuple):
-    ledger: Ledger
-    keys: Ints  # a random number for each tip; a clade is known by the exclusive or of its tips'
-    n_spares: int
-    queue: IntMatrix  # the stale nodes, and a stack to find them with
-    control: Ints
-    jobs: IntMatrix
-    run: Task  # does the jobs, and gives the log likelihood
-
-
-@kernel(inline=True)
-def keep(ledger: Ledger) -> None:
+@kernel
+def commit(ledger: Ledger) -> None:
     ledger.head[SPARES_USED] = ledger.head[LOST] = 0
     _copy(ledger.now, ledger.kept)
 
 
-@kernel(inline=True)
-def restore(ledger: Ledger) -> bool:
-    """Says whether messages were lost, and are now stale."""
-    lost = ledger.head[LOST] != 0
-    _copy(ledger.kept, ledger.now)
-    for node in range(ledger.nodes.shape[1] if lost else 0):
-        if ledger.nodes[STALE, node]:
-            mark_stale(ledger.nodes, node)
-    return bool(lost)
+@kernel
+def rollback(ledger: Ledger) -> None:
+    now, kept, head, nodes, send = ledger
+    lost = head[LOST]
+    _copy(kept, now)
+    if lost:
+        for node in range(nodes.shape[1]):
+            if nodes[STALE, node]:
+                mark_stale(nodes, node)
+        invoke(send)
+        commit(ledger)
 
 
 @kernel(inline=True)
@@ -69,24 +61,36 @@ def _copy(source: Ints, target: Ints) -> None:
 
 
 @kernel
-def send(schedule: Schedule) -> float:
-    """Turn the stale nodes into jobs, children first, and run them."""
-    nodes, kept, head, jobs = schedule.ledger.nodes, schedule.ledger.kept_nodes, schedule.ledger.head, schedule.jobs
-    count = _list_stale(nodes, head, schedule.queue)
+def send(
+    head: Ints,
+    nodes: IntMatrix,
+    kept: IntMatrix,
+    keys: Ints,
+    n_spares: int,
+    queue: IntMatrix,
+    control: Ints,
+    jobs: IntMatrix,
+    run: Task,
+) -> float:
+    """Turn the stale nodes into jobs, children first, and `run` them for the log likelihood.
+
+    `keys` has a random number for each tip, and a clade is known by the exclusive or of its tips'.
+    """
+    count = _list_stale(nodes, head, queue)
     for job in range(count):
-        node = schedule.queue[0, count - 1 - job]
-        left, right, is_tip = nodes[LEFT, node], nodes[RIGHT, node], node < len(schedule.keys)
+        node = queue[0, count - 1 - job]
+        left, right, is_tip = nodes[LEFT, node], nodes[RIGHT, node], node < len(keys)
         nodes[STALE, node] = False
         if is_tip:
             nodes[SLOT, node] = kept[SLOT, node] ^ 1
         elif nodes[SLOT, node] == kept[SLOT, node] and not kept[STALE, node]:
             spare = head[SPARES_USED]
-            if spare < schedule.n_spares:
+            if spare < n_spares:
                 nodes[SLOT, node], nodes[SPARE, spare] = nodes[SPARE, spare], nodes[SLOT, node]
                 head[SPARES_USED] += 1
             else:
                 kept[STALE, node] = head[LOST] = True
-        clade = schedule.keys[node] if is_tip else nodes[CLADE, left] ^ nodes[CLADE, right]
+        clade = keys[node] if is_tip else nodes[CLADE, left] ^ nodes[CLADE, right]
         jobs[job, pruning.REINDEX] = clade != nodes[CLADE, node]
         if clade != nodes[CLADE, node]:
             nodes[INDEX, node], nodes[CLADE, node] = kept[INDEX, node] ^ 1, clade
@@ -95,13 +99,13 @@ def send(schedule: Schedule) -> float:
             jobs[job, pruning.LEFT] += 1
             jobs[job, pruning.LEFT_INDEX] += 1 + node
     _describe(jobs, count, head[2], head[0], head[1], nodes)
-    schedule.control[pruning.N_JOBS], schedule.control[pruning.SCALED] = count, head[SCALED]
-    return invoke(schedule.run)
+    control[pruning.N_JOBS], control[pruning.SCALED] = count, head[SCALED]
+    return invoke(run)
 
 
 @kernel
 def _list_stale(nodes: IntMatrix, head: Ints, queue: IntMatrix) -> int:
-    """Parents first. Returns their number."""
+    """Into the first row of `queue`, parents first; the second is a stack. Returns their number."""
     waiting = count = 0
     for child in range(3):
         queue[1, waiting] = head[child]

@@ -1,4 +1,4 @@
-"""Evaluate, commit and roll back. What has changed is found by comparing the inputs with copies of them."""
+"""Evaluates the likelihood. What has changed is found by comparing the inputs with copies of them."""
 
 from math import inf, nan
 from typing import NamedTuple
@@ -7,7 +7,6 @@ from revlite.jit import Cube, IntMatrix, Ints, Matrix, Task, Vector, invoke, ker
 from revlite.phylo.likelihood import pruning, transitions
 from revlite.phylo.likelihood.bases import differ
 from revlite.phylo.likelihood.hanging import BASIS, CENTRED, MATRIX, PARENT, SCALED, hang, mark_stale, turn_lengths
-from revlite.phylo.likelihood.schedule import Ledger, Schedule, keep, restore, send
 from revlite.phylo.substitution.mixture import MixtureArrays
 from revlite.phylo.tree import TreeArrays
 
@@ -15,76 +14,76 @@ LARGEST = 1e100  # for a length or rate, so that their products stay finite
 UNKNOWN = -1.0  # the length of a branch whose matrix must be computed
 
 
-class Model(NamedTuple):
-    """The model as it was last evaluated. `lengths`, `rates` and `edge_rates` are in the ledger."""
+class Branches(NamedTuple):
+    """`lengths`, `rates` and `edge_rates` are in the ledger: the present matrices were made from them."""
 
     lengths: Vector
     rates: Vector
     edge_rates: Vector
     new_lengths: Vector
+
+
+class Matrices(NamedTuple):
+    """The inputs of the bases. `basis` is the argument of `prepare`."""
+
     q: Cube
     stationary: Matrix
     spectral: Ints
-    basis: Vector  # the argument of `prepare`
+    basis: Vector
     prepare: Task
-    requests: transitions.Requests
-    from_spectra: Task
-    from_series: Task
 
 
 class Root(NamedTuple):
-    known: Vector  # the mixture's `weight`, `root` and `invariable`, from which the next two were made
+    known: Vector  # the mixture's `weight`, `invariable` and `root`, from which the next two were made
     weights: Cube  # [group][state][lane]
     invariable: Vector
     constant_sets: Matrix
-    is_movable: bool  # whether the tree may be hung from its centre
+    control: Ints
 
 
-class Work(NamedTuple):
-    model: Model
-    root: Root
-    schedule: Schedule
+class Nodes(NamedTuple):
+    head: Ints
+    now: IntMatrix
+    kept: IntMatrix
     scratch: IntMatrix
+    is_movable: bool  # whether the tree may be hung from its centre
+    recompute: Task
 
 
 @kernel
-def evaluate(tree: TreeArrays, branch_rates: Vector, mixture: MixtureArrays, edge_rates: Vector, work: Work) -> float:
-    """The log likelihood. It may be called any number of times before `commit` or `rollback`."""
-    model, root, schedule, scratch = work
-    ledger = schedule.ledger
-    nodes, head = ledger.nodes, ledger.head
-    if not (
-        _follow_rates(mixture.rate, model.rates, model.lengths)
-        and _follow_rates(edge_rates, model.edge_rates, model.lengths)
-        and _follow_matrices(mixture, model, ledger)
-        and _follow_root(mixture, root, schedule.control)
-    ):
+def evaluate(
+    tree: TreeArrays,
+    branch_rates: Vector,
+    mixture: MixtureArrays,
+    edge_rates: Vector,
+    branches: Branches,
+    matrices: Matrices,
+    root: Root,
+    nodes: Nodes,
+) -> float:
+    """The log likelihood. It may be called any number of times before a commit or a rollback."""
+    head, now, kept, scratch, is_movable, recompute = nodes
+    lengths, rates, known_edge_rates, new_lengths = branches
+    q, stationary, frequencies, class_rates, weights, invariable = mixture
+    parent = tree.parent
+    possible = _follow_rates(class_rates, rates, lengths) & _follow_rates(edge_rates, known_edge_rates, lengths)
+    possible &= _follow_matrices(q, stationary, len(weights), matrices, now, kept, lengths)
+    if not (possible & _follow_root(weights, invariable, frequencies, root)):
         return -inf
-    centred = root.is_movable and model.spectral[nodes[BASIS, 0]] != 0 and _starts_stationary(mixture)
-    if head[CENTRED] != centred or differ(tree.parent, 0, nodes, PARENT * nodes.shape[1], len(tree.parent)):
-        head[CENTRED], nodes[PARENT, 0] = centred, -1
-        if not hang(tree, nodes, head, scratch):
+    centred = is_movable & (matrices.spectral[now[BASIS, 0]] != 0) & _are_close(frequencies, stationary)
+    if (head[CENTRED] != centred) | differ(parent, 0, now, PARENT * now.shape[1], len(parent)):
+        head[CENTRED], now[PARENT, 0] = centred, -1
+        if not hang(tree, now, head, scratch):
             return nan
-    while True:
-        possible = _find_lengths(tree, branch_rates, head, model.new_lengths)
-        _follow_lengths(len(mixture.q) // len(mixture.rate), model, ledger)
-        result = send(schedule)
-        if result != -inf or head[SCALED] or not possible:
-            return result if possible else -inf
+    if not _find_lengths(tree.length, branch_rates, new_lengths):
+        return -inf
+    turn_lengths(parent, head, new_lengths)
+    result = invoke(recompute)
+    if result == -inf and not head[SCALED]:
         head[SCALED] = True
-        _forget(model.lengths)
-
-
-@kernel
-def commit(work: Work) -> None:
-    keep(work.schedule.ledger)
-
-
-@kernel
-def rollback(work: Work) -> None:
-    if restore(work.schedule.ledger):
-        send(work.schedule)
-        keep(work.schedule.ledger)
+        _forget(lengths)
+        return invoke(recompute)
+    return result
 
 
 @kernel
@@ -105,95 +104,104 @@ def _follow_rates(rates: Vector, known: Vector, lengths: Vector) -> bool:
 
 
 @kernel
-def _follow_matrices(mixture: MixtureArrays, model: Model, ledger: Ledger) -> bool:
+def _follow_matrices(
+    q: Cube, stationary: Matrix, classes: int, known: Matrices, nodes: IntMatrix, kept: IntMatrix, lengths: Vector
+) -> bool:
     """Prepare a basis for each set of matrices that has changed: the one set, or that of each branch."""
-    classes, states = len(mixture.rate), len(mixture.invariable)
-    sets, size = len(mixture.q) // classes, classes * states * states
+    known_q, known_stationary, _, argument, prepare = known
+    states, sets = q.shape[1], len(q) // classes
+    size = classes * states * states
     for at in range(sets):
-        if not differ(mixture.q, at * size, model.q, ledger.nodes[BASIS, at] * size, size):
+        if not differ(q, at * size, known_q, nodes[BASIS, at] * size, size):
             continue
-        basis = ledger.nodes[BASIS, at] = ledger.kept_nodes[BASIS, at] ^ 1
-        _forget(model.lengths if sets == 1 else model.lengths[at : at + 1])
+        basis = argument[0] = nodes[BASIS, at] = kept[BASIS, at] ^ 1
+        lengths[at] = UNKNOWN
+        if sets == 1:
+            _forget(lengths)
         possible = True
         for member in range(classes):
-            given, known = at * classes + member, basis * classes + member
+            source, target = at * classes + member, basis * classes + member
             for i in range(states):
-                model.stationary[known, i] = mixture.stationary[given, i]
+                known_stationary[target, i] = stationary[source, i]
                 for j in range(states):
-                    rate = model.q[known, i, j] = mixture.q[given, i, j]
+                    rate = known_q[target, i, j] = q[source, i, j]
                     possible &= 0 <= (-rate if i == j else rate) < LARGEST
         if not possible:
-            model.q[basis * classes, 0, 0] = nan
+            known_q[basis * classes, 0, 0] = nan
             return False
-        model.basis[0] = basis
-        invoke(model.prepare)
+        invoke(prepare)
     return True
 
 
 @kernel
-def _follow_root(mixture: MixtureArrays, root: Root, control: Ints) -> bool:
-    classes, states, lanes = len(mixture.weight), len(mixture.invariable), root.weights.shape[2]
-    if not (
-        differ(mixture.weight, 0, root.known, 0, classes)
-        or differ(mixture.invariable, 0, root.known, classes, states)
-        or differ(mixture.root, 0, root.known, classes + states, classes * states)
-    ):
+def _follow_root(weights: Vector, invariable: Vector, frequencies: Matrix, root: Root) -> bool:
+    known, weighted, by_set, constant_sets, control = root
+    classes, states, lanes = len(weights), len(invariable), weighted.shape[2]
+    changed = differ(weights, 0, known, 0, classes) | differ(invariable, 0, known, classes, states)
+    if not (changed | differ(frequencies, 0, known, classes + states, classes * states)):
         return True
-    possible, invariable = True, 0.0
+    possible, total = True, 0.0
     for at in range(classes):
-        root.known[at] = mixture.weight[at]
+        known[at] = weights[at]
         for state in range(states):
-            root.known[classes + states + at * states + state] = mixture.root[at, state]
-            weight = root.weights[at // lanes, state, at % lanes] = mixture.weight[at] * mixture.root[at, state]
+            known[classes + states + at * states + state] = frequencies[at, state]
+            weight = weighted[at // lanes, state, at % lanes] = weights[at] * frequencies[at, state]
             possible &= 0 <= weight < LARGEST
     for state in range(states):
-        root.known[classes + state] = mixture.invariable[state]
-        invariable += mixture.invariable[state]
-        for at in range(len(root.invariable)):
-            before = root.invariable[at] if state else 0.0
-            root.invariable[at] = before + root.constant_sets[at, state] * mixture.invariable[state]
-    control[pruning.INVARIABLE] = invariable != 0
-    if not (possible and 0 <= invariable < LARGEST):
-        root.known[0] = nan
+        known[classes + state] = invariable[state]
+        total += invariable[state]
+        for at in range(len(by_set)):
+            by_set[at] = (by_set[at] if state else 0.0) + constant_sets[at, state] * invariable[state]
+    control[pruning.INVARIABLE] = total != 0
+    if not (possible and 0 <= total < LARGEST):
+        known[0] = nan
         return False
     return True
 
 
 @kernel
-def _starts_stationary(mixture: MixtureArrays) -> bool:
+def _are_close(first: Matrix, second: Matrix) -> bool:
     differences = 0
-    for at in range(mixture.root.size):
-        differences += abs(mixture.root.flat[at] - mixture.stationary.flat[at]) > 1e-15
+    for at in range(first.size):
+        differences += abs(first.flat[at] - second.flat[at]) > 1e-15
     return differences == 0
 
 
 @kernel
-def _find_lengths(tree: TreeArrays, rates: Vector, head: Ints, lengths: Vector) -> bool:
-    """Of the branches as hung, in expected changes. False if one is impossible."""
+def _find_lengths(times: Vector, rates: Vector, lengths: Vector) -> bool:
+    """In expected changes. False if one is impossible."""
     impossible, are_many = 0, len(rates) > 1
-    for edge in range(len(tree.length) - 1):
-        length = tree.length[edge] * (rates[edge] if are_many else rates[0])
-        is_possible = (length >= 0) & (length < LARGEST)
-        lengths[edge] = length if is_possible else 0.0
-        impossible += not is_possible
-    turn_lengths(tree, head, lengths)
+    for edge in range(len(times) - 1):
+        length = lengths[edge] = times[edge] * (rates[edge] if are_many else rates[0])
+        impossible += not ((length >= 0) & (length < LARGEST))
     return impossible == 0
 
 
 @kernel
-def _follow_lengths(sets: int, model: Model, ledger: Ledger) -> None:
-    """Compute the matrices of the branches whose length has changed."""
-    nodes, places = ledger.nodes, model.requests.places
-    count, needs_series = 0, False
-    for node in range(len(model.lengths)):
-        if model.new_lengths[node] != model.lengths[node]:
+def recompute(
+    lengths: Vector,
+    new_lengths: Vector,
+    nodes: IntMatrix,
+    kept: IntMatrix,
+    spectral: Ints,
+    requests: transitions.Requests,
+    from_spectra: Task,
+    from_series: Task,
+    send: Task,
+) -> float:
+    """The matrices of the branches whose length has changed, and then the messages."""
+    n_requests, places, wanted = requests
+    count, needs_series, sets = 0, False, len(spectral) // 2
+    for node in range(len(lengths)):
+        if new_lengths[node] != lengths[node]:
             mark_stale(nodes, node)
-            model.lengths[node] = model.requests.lengths[count] = model.new_lengths[node]
-            places[count, transitions.SLOT] = nodes[MATRIX, node] = ledger.kept_nodes[MATRIX, node] ^ 1
+            lengths[node] = wanted[count] = new_lengths[node]
+            places[count, transitions.SLOT] = nodes[MATRIX, node] = kept[MATRIX, node] ^ 1
             places[count, transitions.BASIS] = basis = nodes[BASIS, node if node < sets else 0]
-            needs_series |= not model.spectral[basis]
+            needs_series |= not spectral[basis]
             count += 1
-    model.requests.count[0] = count
-    invoke(model.from_spectra)
+    n_requests[0] = count
+    invoke(from_spectra)
     if needs_series:
-        invoke(model.from_series)
+        invoke(from_series)
+    return invoke(send)

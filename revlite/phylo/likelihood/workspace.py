@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from revlite.errors import RevError
-from revlite.jit import Bound, IntMatrix, Task, Vector, invoke, kernel
+from revlite.jit import Bound, IntMatrix, Ints, Task, Vector, invoke, kernel
 from revlite.jit.memory import load_float, load_int
 from revlite.jit.pool import Crew, Pool, run_in_turn, run_shared
 from revlite.phylo.likelihood import hanging, pruning, update
@@ -16,7 +16,7 @@ from revlite.phylo.likelihood.layout import Layout, aligned, round_up
 from revlite.phylo.likelihood.logs import LANES, in_runs
 from revlite.phylo.likelihood.patterns import Patterns, distinct_columns
 from revlite.phylo.likelihood.pruning import Indices, Messages, Plan, Sites
-from revlite.phylo.likelihood.schedule import Ledger, Schedule
+from revlite.phylo.likelihood.schedule import Ledger, send
 from revlite.phylo.likelihood.transitions import exponentiators, new_matrices, new_requests
 from revlite.phylo.substitution.mixture import MixtureArrays
 from revlite.phylo.tree import TreeArrays
@@ -29,7 +29,7 @@ MAX_BYTES = 256 * 2**30
 
 
 class Pruning:
-    """A likelihood's private memory, for trees and mixtures of the given sizes. `arrays` is `update.evaluate`'s."""
+    """A likelihood's private memory, for trees and mixtures of the given sizes."""
 
     def __init__(
         self,
@@ -51,45 +51,31 @@ class Pruning:
         self.n_spares = self._count_spares()
         n_sets = len(mixture.q) // layout.classes
 
-        self.ledger, reals = self._new_ledger(self.n_nodes + layout.groups * layout.lanes + n_edge_rates)
-        lengths, rates, edge_rates = np.split(reals, [self.n_nodes, len(reals) - n_edge_rates])
+        now, kept, head, nodes, kept_nodes, reals = self._new_ledger(layout.groups * layout.lanes + n_edge_rates)
+        branches = update.Branches(*np.split(reals, [self.n_nodes, len(reals) - n_edge_rates]), np.zeros(self.n_nodes))
         self.matrices = new_matrices(layout, 2 * self.n_nodes)
-        bases, requests, basis = new_bases(layout, 2 * n_sets), new_requests(self.n_nodes), np.zeros(1)
-        model = update.Model(
-            *(lengths, rates, edge_rates, np.zeros(self.n_nodes), bases.q, bases.stationary, bases.spectral, basis),
-            self._task(Bound(prepare, basis, layout.classes, layout.lanes, bases)),
-            requests,
-            *map(self._task, exponentiators(layout, requests, rates, edge_rates, bases, self.matrices)),
-        )
-
-        constant_sets, self.constant = distinct_columns(_constant_states(patterns))
-        root = update.Root(
-            np.full(layout.classes + (layout.classes + 1) * layout.states, np.nan),
-            aligned(layout.groups * layout.width).reshape(layout.groups, -1, layout.lanes),
-            np.zeros(constant_sets.shape[1]),
-            np.ascontiguousarray(constant_sets.T, float),
-            not keep_root and n_sets == 1 and n_edge_rates == 1,
-        )
+        self.root = self._new_root()
         jobs = np.zeros((self.n_nodes + 1, pruning.JOB_FIELDS), np.int64)
-        plan = Plan(aligned(3, np.int64), jobs, self.matrices, root.weights.reshape(layout.groups, -1), root.invariable)
+        weights = self.root.weights.reshape(layout.groups, -1)
+        run = self._task(self._bind_blocks(Plan(self.root.control, jobs, self.matrices, weights, self.root.invariable)))
+
         keys = np.random.default_rng(0).integers(1, 2**63, self.n_tips)
         queue, scratch = (np.zeros((rows, self.n_nodes + 4), np.int64) for rows in (2, hanging.SCRATCH_FIELDS))
-        run = self._task(self._bind_blocks(plan))
-        schedule = Schedule(self.ledger, keys, self.n_spares, queue, plan.control, jobs, run)
-        self.arrays = update.Work(model, root, schedule, scratch)
+        sending = Bound(send, head, nodes, kept_nodes, keys, self.n_spares, queue, self.root.control, jobs, run)
+        self.ledger = Ledger(now, kept, head, nodes, self._task(sending))
+
+        bases, requests, basis = new_bases(layout, 2 * n_sets), new_requests(self.n_nodes), np.zeros(1)
+        preparing = self._task(Bound(prepare, basis, layout.classes, layout.lanes, bases))
+        stages = *exponentiators(layout, requests, branches.rates, branches.edge_rates, bases, self.matrices), sending
+        tables = branches.lengths, branches.new_lengths, nodes, kept_nodes, bases.spectral, requests
+        recompute = self._task(Bound(update.recompute, *tables, *map(self._task, stages)))
+        is_movable = not keep_root and n_sets == 1 and n_edge_rates == 1
+        self.branches, self.nodes = branches, update.Nodes(head, nodes, kept_nodes, scratch, is_movable, recompute)
+        self.bases = update.Matrices(bases.q, bases.stationary, bases.spectral, basis, preparing)
 
     def evaluate(self, tree: TreeArrays, branch_rates: Vector, mixture: MixtureArrays, edge_rates: Vector) -> float:
-        """Copying the inputs into arrays that are already bound is far quicker than binding the workspace anew."""
-        given = *tree, branch_rates, *mixture, edge_rates
-        if len(branch_rates) not in self._evaluators:
-            own = TreeArrays._make(map(np.copy, tree)), np.array(branch_rates, float)
-            model = MixtureArrays._make(map(np.copy, mixture)), np.array(edge_rates, float)
-            bound = Bound(update.evaluate, *own, *model, self.arrays)
-            self._evaluators[len(branch_rates)] = bound, (*own[0], own[1], *model[0], model[1])
-        bound, kept = self._evaluators[len(branch_rates)]
-        for target, source in zip(kept, given, strict=True):
-            target[...] = source
-        return float(bound())
+        own = self.branches, self.bases, self.root, self.nodes
+        return float(Bound(update.evaluate, tree, branch_rates, mixture, edge_rates, *own)())
 
     @property
     def size_in_bytes(self) -> int:
@@ -114,8 +100,9 @@ class Pruning:
         """After two slots for each tip, those of inner nodes, and the spares. The table of codes follows it."""
         return self.n_tips + self.n_nodes + self.n_spares
 
-    def _new_ledger(self, n_reals: int) -> tuple[Ledger, Vector]:
-        tips, size = self.n_tips, self.n_nodes + 1
+    def _new_ledger(self, n_rates: int) -> tuple[Ints, Ints, Ints, IntMatrix, IntMatrix, Vector]:
+        """Its two copies, then views of the head, of both tables of nodes, and of the lengths and rates."""
+        tips, size, n_reals = self.n_tips, self.n_nodes + 1, self.n_nodes + n_rates
         table = slice(hanging.HEAD_FIELDS, hanging.HEAD_FIELDS + hanging.NODE_FIELDS * size)
         now, kept = aligned(table.stop + n_reals, np.int64), aligned(table.stop + n_reals, np.int64)
         nodes, reals = now[table].reshape(-1, size), now[table.stop :].view(np.float64)
@@ -128,7 +115,18 @@ class Pruning:
         nodes[hanging.SPARE, : self.n_spares] = np.arange(self._ones_slot - self.n_spares, self._ones_slot)
         reals[: self.n_nodes] = update.UNKNOWN
         kept[:] = now
-        return Ledger(now, kept, nodes, kept[table].reshape(-1, size), now[: table.start]), reals
+        return now, kept, now[: table.start], nodes, kept[table].reshape(-1, size), reals
+
+    def _new_root(self) -> update.Root:
+        layout = self.layout
+        constant_sets, self.constant = distinct_columns(_constant_states(self.patterns))
+        return update.Root(
+            np.full(layout.classes + (layout.classes + 1) * layout.states, np.nan),
+            aligned(layout.groups * layout.width).reshape(layout.groups, -1, layout.lanes),
+            np.zeros(constant_sets.shape[1]),
+            np.ascontiguousarray(constant_sets.T, float),
+            aligned(pruning.CONTROL_FIELDS, np.int64),
+        )
 
     def _bind_blocks(self, plan: Plan) -> Bound:
         """The kernel that runs a plan on every block, and adds up the log likelihood."""

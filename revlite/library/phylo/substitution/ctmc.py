@@ -1,7 +1,8 @@
 """dnPhyloCTMC: characters that evolve down a tree."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -20,7 +21,7 @@ from revlite.library.phylo.substitution.types import SiteModel, check_size
 from revlite.library.phylo.types import ALIGNMENT
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.alphabet import Alphabet, alphabet_named
-from revlite.phylo.likelihood import update
+from revlite.phylo.likelihood import schedule, update
 from revlite.phylo.likelihood.coding import Coding
 from revlite.phylo.likelihood.patterns import Patterns
 from revlite.phylo.likelihood.posterior import Posterior
@@ -125,35 +126,34 @@ def _inputs(values: list[Any]) -> Inputs:
     return tree.arrays, np.atleast_1d(branch_rates).astype(float), mixture.arrays, np.asarray(edge_rates, float)
 
 
-@dataclass(eq=False)
-class _PrivateWork:
-    """A chain's own memory, allocated when the chain first asks for it."""
-
-    law: PhyloCTMC
-    patterns: Patterns
-
-    @cached_property
-    def pruning(self) -> Pruning:
-        tree, _, mixture, edge_rates = self.law.inputs()
-        workspace = self.law.workspace
-        pool = workspace.service(Store).pool(workspace.options.cores)
-        return Pruning(self.patterns, tree, mixture, len(edge_rates), pool)
-
-    @property
-    def arrays(self) -> update.Work:
-        return self.pruning.arrays
-
-
 class _Likelihood(Call[float]):
-    """The interpreter borrows its memory from the store."""
+    """The interpreter borrows its memory from the store. A chain gets its own, when it first asks for a part of it."""
 
     def __init__(self, law: PhyloCTMC, patterns: Patterns) -> None:
-        self.work = work = _PrivateWork(law, patterns)
-        hooks = {"commit": Call(update.commit, work), "rollback": Call(update.rollback, work)}
-        super().__init__(update.evaluate, *law.operands, work, heavy=True, **hooks)
+        self.store, self.patterns = law.workspace.service(Store), patterns
+
+        @functools.cache
+        def private() -> Pruning:
+            tree, _, mixture, edge_rates = law.inputs()
+            pool = law.workspace.service(Store).pool(law.workspace.options.cores)
+            return Pruning(patterns, tree, mixture, len(edge_rates), pool)
+
+        *parts, ledger = (_Part(private, name) for name in ("branches", "bases", "root", "nodes", "ledger"))
+        hooks = {"commit": Call(schedule.commit, ledger), "rollback": Call(schedule.rollback, ledger)}
+        super().__init__(update.evaluate, *law.operands, *parts, heavy=True, **hooks)
 
     def apply(self, values: list[Any]) -> float:
-        return self.work.law.workspace.service(Store).ln_likelihood(self.work.patterns, _inputs(values[:-1]))
+        return self.store.ln_likelihood(self.patterns, _inputs(values[:4]))
+
+
+@dataclass(eq=False)
+class _Part:
+    whole: Callable[[], Pruning]
+    name: str
+
+    @property
+    def arrays(self) -> Any:
+        return getattr(self.whole(), self.name)
 
 
 def _matrix_classes(Q: Node[Any], root: Node[Any] | None, site_matrices: Node[Any] | None, n_branches: int) -> Classes:
