@@ -79,6 +79,8 @@ def _lone_copy(original: AnyNode) -> AnyNode:
         node = Node(original._value, original.type, original.rule)
     node.name, node.span, node.clamped, node.pinned = original.name, original.span, original.clamped, original.pinned
     node.latent = original.latent and constant(original.latent.value)
+    if node.latent:
+        node.latent.name = f"class of {original.name}"
     return node
 
 

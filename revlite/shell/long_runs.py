@@ -1,6 +1,7 @@
 """Gives a command's workspace its journal, for `--resume`, and its cluster."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,9 +24,6 @@ def equipped(session: Session, command: Sequence[str], resume: bool, address: st
     """`command` is the script's name, expressions and arguments. Without one there is no journal."""
     outcome, journal = Outcome(), None
     with contextlib.ExitStack() as stack:
-        cluster = Cluster(address, session.sink, parcels.pack, parcels.unpack) if address else None
-        if cluster:
-            stack.callback(cluster.close)
         if command:
             journal = Journal(session.sink, [command[0] and os.path.relpath(command[0]), *command[1:]], resume)
             stack.callback(lambda: journal.close(outcome.has_ended))
@@ -34,7 +32,10 @@ def equipped(session: Session, command: Sequence[str], resume: bool, address: st
             session.seed = session.seed if journal.seed is None else journal.seed
             journal.seed = session.load().seed
         runs = session.load().service(Runs)
-        runs.journal, runs.cluster = journal, cluster
+        runs.journal = journal
+        if address:
+            cluster = Cluster(address, session.sink, functools.partial(parcels.pack, session.load()), parcels.unpack)
+            runs.cluster = stack.enter_context(contextlib.closing(cluster))
         try:
             yield outcome
         except Quit:

@@ -24,8 +24,9 @@ pi ~ dnDirichlet([2, 2, 2, 2])
 kappa ~ dnReversibleJumpMixture(1, dnLognormal(0, 1), 0.5)
 a ~ dnNormal(0, 1)
 b ~ dnNormal(a, 1)
-function clock(x, y) { return exp(x + y / 2) / 5 }
-rate := clock(a, b)
+function half() { part <- b / 2; return part }
+function clock(x) { return exp(x + half()) / 5 }
+rate := clock(a)
 seq ~ dnPhyloCTMC(tree, fnHKY(kappa, pi), branchRates=rate, type="DNA")
 seq.clamp(data)
 joint = mvAVMVN(waitBeforeLearning=20, waitBeforeUsing=50)

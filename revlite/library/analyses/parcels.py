@@ -7,6 +7,8 @@ after the object that refers to it, since a chain of nodes may be too long to fo
 import io
 import pickle
 import sys
+from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from revlite.graph.law import Law
@@ -17,16 +19,17 @@ from revlite.library import registry
 from revlite.sink import Sink
 
 NODE_FIELDS = ("type", "rule", "parents", "name", "span", "clamped", "pinned", "by_value", "latent", "random")
+WORKSPACE_PARTS = ("registry", "sink", "variables", "scope", "editor", "editor.before", "lock")
 DISTRIBUTION = "Distribution__"
 
 
-def pack(content: Any) -> bytes:
+def pack(workspace: Workspace, content: Any) -> bytes:
+    """The workspace's functions and options go too, but not its variables."""
     import cloudpickle
 
-    shared, stream = _shared_objects(), io.BytesIO()
+    shared, stream = _shared_objects(workspace), io.BytesIO()
     nodes: dict[int, AnyNode] = {}
-    waiting: list[AnyNode | Workspace] = []
-    workspaces = set[Workspace]()
+    waiting: list[AnyNode] = []
 
     class Packer(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, item: Any) -> tuple[Any, ...] | None:
@@ -36,17 +39,13 @@ def pack(content: Any) -> bytes:
                 waiting.extend([item] * (item.serial not in nodes))
                 nodes[item.serial] = item
                 return "node", item.serial
-            if isinstance(item, Workspace):
-                waiting.extend({item} - workspaces)
-                workspaces.add(item)
-                return ("workspace",)
             return ("type", item.name) if isinstance(item, Type) else None
 
     packer = Packer(stream)
-    packer.dump(content)
+    packer.dump((content, workspace.functions, replace(workspace.options, threads=1)))
     while waiting:
         batch, waiting[:] = waiting[:], []
-        packer.dump([(item, _state(item)) for item in batch])
+        packer.dump([(node, _state(node)) for node in batch])
     packer.dump(None)
     return pickle.dumps(sorted(nodes)) + stream.getvalue()
 
@@ -65,12 +64,15 @@ def unpack(parcel: bytes) -> Any:
                     return builtins[at]
                 case "type", name:
                     return _type(name)
+                case "workspace", attribute:
+                    return attrgetter(attribute)(workspace)
                 case "global", module, name:
                     return getattr(__import__(module, fromlist=[name]), name)
             return workspace
 
     unpacker = Unpacker(stream)
-    content = unpacker.load()
+    content, functions, workspace.options = unpacker.load()
+    workspace.set_functions(functions)
     for batch in iter(unpacker.load, None):
         for item, state in batch:
             for field, value in state.items():
@@ -78,22 +80,21 @@ def unpack(parcel: bytes) -> Any:
     for node in nodes.values():
         for parent in node.parents:
             node.attach(parent)
-    workspace.options.threads = 1
     return content
 
 
-def _state(item: AnyNode | Workspace) -> dict[str, Any]:
-    if isinstance(item, Workspace):
-        return {"functions": item.functions, "options": item.options}
+def _state(item: AnyNode) -> dict[str, Any]:
     value = item.value if item.is_stochastic or not item.rule else None
     if item.rule and isinstance(item._value, Law):
         value = object.__new__(type(item._value))  # until it is made anew, only its class is asked for
     return {field: getattr(item, field) for field in NODE_FIELDS} | {"_value": value, "stale": bool(item.rule)}
 
 
-def _shared_objects() -> dict[int, tuple[Any, ...]]:
-    """By identity: the built-ins, and our modules' own objects."""
+def _shared_objects(workspace: Workspace) -> dict[int, tuple[Any, ...]]:
+    """By identity: the built-ins, the workspace and its parts, and our modules' own objects."""
     shared: dict[int, tuple[Any, ...]] = {id(each): ("builtin", at) for at, each in enumerate(registry().builtins)}
+    shared |= {id(attrgetter(part)(workspace)): ("workspace", part) for part in WORKSPACE_PARTS}
+    shared[id(workspace)] = ("workspace",)
     for module_name, module in list(sys.modules.items()):
         if module_name.startswith("revlite.") and not module_name.startswith("revlite.shell"):
             for name, item in vars(module).items():
