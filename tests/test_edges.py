@@ -33,7 +33,9 @@ def test_value(text, shown, rev):
         ("sd([1, 2])", r"stdev\(x\)"),
         ('sum(["a", "b"])', r"must be an Integer\[\] or Real\[\]"),
         ("x ~ dnNormal(); mcmc(model(x)).run(-1)", r"Usage:\n[^\n]*$"),
-        ('readTrace("a\0b")', "null character"),
+        ('readTrace("a\0b")', "control character"),
+        (r'readTrace("C:\data\new.log")', "write / between folders"),
+        ("exit", r"q\(\)"),
         ('readTrace("~nobody_of_this_name/a.log")', "no file"),
         ("fnSymmetricDirichletMk(1, 2, 1000000000000)", "at most"),
     ],
@@ -49,3 +51,37 @@ def test_a_tree_picked_in_a_run_keeps_its_own_tip_names(rev):
         mcmc(model(k), [mnFile(k, age, filename="a.log")]).run(30)""")
     rows = (rev.folder / "a.log").read_text().splitlines()[1:]
     assert {tuple(row.split("\t")[-2:]) for row in rows} == {("1", "1"), ("3", "2")}
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["a - (b - c) * 2 - c", "a / (b * c) + exp(a + b)", "(-a) ^ b", "-a ^ b", "(-2) ^ a", "-(a + b)", "!a < b | c > 1"],
+)
+def test_a_formula_is_explained_with_only_the_brackets_that_it_needs(formula, rev):
+    assert f"y := {formula}\n" in rev(f"a <- 1; b <- 2; c <- 3; y := {formula}; explain(y)")
+
+
+@pytest.mark.parametrize("separator", ["\\t", ",", " ", ";"])
+def test_names_survive_a_log_of_trees(separator, rev):
+    names = ['say "hi"', "O'Brien", "Müller (1998)", "a[1],b:c;d", "日本猿", "5%s"]
+    rev.workspace.assign("names", names)
+    rev(f"""for (i in 1:6) taxa[i] <- taxon(names[i]); tree ~ dnUniformTimeTree(1, taxa)
+        mcmc(model(tree), [mnFile(tree, filename="a.trees", separator="{separator}")], [mvNarrow(tree)]).run(3)
+        last <- readTreeTrace("a.trees").getTree(4)""")
+    assert sorted(rev.workspace.variables["last"].value.names) == sorted(names)
+
+
+def test_letters_that_the_font_lacks_get_one_note(rev):
+    rev('plot([1, 2], main="日本"); savePlot("a.png", dpi=20); savePlot("a.svg")')
+    assert rev.notes.count("Note") == rev.notes.count("lacks 日本") == 1
+
+
+def test_a_spreadsheet_s_total_is_not_taken_for_a_taxon_and_its_remarks_are_passed_over(rev):
+    table = "taxon,age,Remarks\nant,2,checked\nbee,3,\n"
+    (rev.folder / "a.csv").write_text(table)
+    assert rev('for (each in readTaxonData("a.csv")) print(each, each.getAge())').split() == ["ant", "2", "bee", "3"]
+    (rev.folder / "a.csv").write_text(table + "Total,5,\n")
+    with pytest.raises(RevError, match=r"a\.csv:4: 'Total' is not a taxon"):
+        rev('readTaxonData("a.csv")')
+    rev('readDataFrame("a.csv")')
+    assert "a.csv:4: the row 'Total' is read as data" in rev.notes

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from revlite.graph.law import Law
 
 T_co = TypeVar("T_co", covariant=True)
+SIGN = 2  # the looseness of a leading minus
 _serials = itertools.count()
 _NOBODY: dict[int, weakref.ref[AnyNode]] = {}  # shared, and so never filled
 
@@ -24,7 +26,7 @@ class Rule:
 
     name = ""
     is_stochastic = False
-    is_infix = False
+    looseness = 0  # of an operator: the higher, the more loosely it binds
 
     def evaluate(self, node: AnyNode) -> Any:
         raise NotImplementedError
@@ -48,6 +50,10 @@ class Rule:
     def retype(self, node: AnyNode) -> Type:
         """The node's type now that a parent's has changed; an error if the parents no longer suit."""
         return node.type
+
+    def loosest_at(self, position: int) -> float:
+        """The loosest operation that needs no brackets as the parent at this position."""
+        return math.inf
 
     def describe(self, parents: Sequence[str]) -> str:
         return f"{self.name}({', '.join(parents)})"
@@ -103,18 +109,21 @@ class Node(Generic[T_co]):
     def __repr__(self) -> str:
         return self.describe()
 
-    def describe(self, depth: int = 6) -> str:
-        """Its name, or else its formula."""
+    def describe(self, depth: int = 6, loosest: float = 0) -> str:
+        """Its name, or else its formula, in brackets if that is an operation looser than `loosest`."""
         if self.name:
             return self.name
-        return f"({self.formula(depth)})" if self.rule and self.rule.is_infix else self.formula(depth)
+        text = self.formula(depth)
+        looseness = self.rule.looseness if self.rule else SIGN * text.startswith("-")
+        return f"({text})" if looseness > loosest else text
 
     def formula(self, depth: int = 6) -> str:
         if not self.rule:
             return self.shown()
         if depth == 0:
             return "..."
-        return self.rule.describe([parent.describe(depth - 1) for parent in self.parents[:12]])
+        rule, parents = self.rule, enumerate(self.parents[:12])
+        return rule.describe([parent.describe(depth - 1, rule.loosest_at(at)) for at, parent in parents])
 
     def shown(self) -> str:
         """The value, in brief."""

@@ -61,6 +61,9 @@ class Picked(Rule):
             raise RevError(f"'{node.parents[0]}' must stay a vector, since '{node}' picks from it.")
         return element
 
+    def loosest_at(self, position: int) -> float:
+        return super().loosest_at(position) if position else 0
+
     def describe(self, parents: Sequence[str]) -> str:
         return f"{parents[0]}[{parents[1]}]"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from revlite.errors import RevError, Span, nearest
 from revlite.graph.call import Call
-from revlite.graph.node import AnyNode, Changes, Node, Rule, constant
+from revlite.graph.node import SIGN, AnyNode, Changes, Node, Rule, constant
 from revlite.graph.types import ANY, Type, cost, type_of
 from revlite.graph.vectors import UnfinishedError
 from revlite.language.declare import Builtin
@@ -22,12 +22,15 @@ if TYPE_CHECKING:
     from revlite.language.workspace import Workspace
 
 
+_OPERATORS = ("^", "", ": %", "* /", "+ -", "< <= > >= == !=", "!", "&", "|")  # tightest first; a sign is second
+LOOSENESS = {name: rank for rank, names in enumerate(_OPERATORS, start=1) for name in names.split()}
 R_FUNCTIONS = {
     "sd": " Rev writes stdev(x).",
     "cat": " Rev writes print(...).",
     "factorial": " Rev writes gamma(n + 1).",
     "log10": " Rev writes log(x, base=10).",
     "ceiling": " Rev writes ceil(x).",
+    "exit": " To leave, write q().",
     "rm": " Rev writes clear(x).",
     **dict.fromkeys(("paste", "paste0", "sprintf"), ' Rev joins text with +, as in "run_" + i.'),
     **dict.fromkeys(("sort", "unique", "size"), " It is a method of vectors, called with a dot, as in x.sort()."),
@@ -50,7 +53,7 @@ class Applied(Rule):
     def __init__(self, site: "CallSite", match: Match, types: Sequence[Type]) -> None:
         self.site, self.match, self.builtin = site, match, match.builtin
         self.name = site.name
-        self.is_infix = not site.name[0].isalpha() and len(types) == 2 and not match.builtin.is_method
+        self.looseness = SIGN if len(types) == 1 and self.name in ("+", "-") else LOOSENESS.get(self.name, 0)
         self.type = self._result_type(types)
         self.readers = [self._reader(*pair) for pair in zip(match.parameters, match.types, strict=True)]
         self.direct = self._shortcut(types) or self._direct(types)
@@ -227,6 +230,12 @@ class Applied(Rule):
         except RevError as error:
             raise RevError(f"The new value does not suit '{node.formula()}'. {error.message}") from None
         return applied.type or node.type
+
+    def loosest_at(self, position: int) -> float:
+        if self.looseness:
+            groups_left = position == 0 and self.name in ("*", "/", "+", "-", "&", "|") and self.looseness != SIGN
+            return self.looseness - (not groups_left)
+        return 0 if self.builtin.is_method and position == 0 else super().loosest_at(position)
 
     def describe(self, parents: Sequence[str]) -> str:
         if self.name == "[]":

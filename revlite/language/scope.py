@@ -13,7 +13,12 @@ from revlite.language.values import MOST_ELEMENTS
 if TYPE_CHECKING:
     from revlite.language.workspace import Workspace
 
-R_HABITS = {"T": " Rev writes TRUE.", "F": " Rev writes FALSE.", "NA": " Rev writes NULL."}
+HABITS = {
+    **dict.fromkeys(("T", "True"), " Rev writes TRUE."),
+    **dict.fromkeys(("F", "False"), " Rev writes FALSE."),
+    **dict.fromkeys(("NA", "None"), " Rev writes NULL."),
+    **dict.fromkeys(("exit", "quit"), " To leave, write q()."),
+}
 
 
 class Scope:
@@ -31,8 +36,8 @@ class Scope:
         return node
 
     def _hint(self, name: str) -> str:
-        if name in R_HABITS:
-            return R_HABITS[name]
+        if name in HABITS:
+            return HABITS[name]
         is_function = name in self.workspace.registry.functions or name in self.workspace.functions
         return nearest(name, [*self.own, *self.outer]) or f" To call the function, write {name}()." * is_function
 

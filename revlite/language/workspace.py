@@ -59,8 +59,11 @@ class Workspace:
 
     def path(self, name: str) -> Path:
         """A file name from a script, which is relative to the working folder."""
-        if "\0" in name:
-            raise RevError("A file's name cannot hold a null character.")
+        if min(name, default=" ") < " ":
+            raise RevError(
+                f"The file name {name!r} holds a control character. In a string, \\n is a line end and \\t a tab, "
+                "so write / between folders."
+            )
         return self.folder / os.path.expanduser(name)
 
     def destination(self, name: str) -> Path:

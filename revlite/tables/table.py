@@ -22,6 +22,7 @@ from revlite.tables.layout import find_header, without_margins
 
 MAX_BYTES = 200 * 2**20
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 _WHOLE = re.compile(r"[-+]?\d{1,18}", re.ASCII)
 
 
@@ -38,6 +39,11 @@ class Table:
     def place(self, row: int) -> str:
         """The file and line of a row, to start a message with."""
         return f"{self.name}:{self.lines[row]}"
+
+    def total_row(self, column: int = 0) -> int | None:
+        """The last row, if its label in this column is that of a spreadsheet's sum or mean."""
+        is_total = len(self.rows) > 1 and _TOTAL.fullmatch(self.rows[-1][column])
+        return len(self.rows) - 1 if is_total else None
 
     def value(self, row: int, column: int) -> int | float | str:
         """A cell as a whole number, a real number or text, whichever it is."""

@@ -30,6 +30,7 @@ def _vector(values: list[Any]) -> Any:
 
 def _rows(workspace: Workspace, table: Table, rownames: bool) -> Any:
     """A rectangle of numbers is a matrix, unless all are whole."""
+    _note_total(workspace, table)
     rows = [_vector([table.value(at, c) for c in range(rownames, len(row))]) for at, row in enumerate(table.rows)]
     if odd := next((at for at, row in enumerate(rows) if len(row) != len(rows[0])), None):
         workspace.sink.note(f"{table.place(odd)}: this row has {len(rows[odd])} cells, and the first {len(rows[0])}.")
@@ -112,6 +113,7 @@ def read_frame(
         raise RevError(f"'{table.name}' has a header but no rows.")
     if table.header is None and header is None:
         workspace.sink.note(f"{table.place(0)}: this line is read as data. If it names the columns, say header=TRUE.")
+    _note_total(workspace, table)
     first = int(_has_row_names(table) if rownames is None else rownames)
     columns: dict[str, Any] = {}
     for column in range(first, len(table.rows[0])):
@@ -128,6 +130,11 @@ def _column(workspace: Workspace, table: Table, column: int) -> Any:
         return np.array([np.nan if isinstance(value, str) else value for value in values])
     _note_stray_word(workspace, table, column)
     return [row[column] for row in table.rows]
+
+
+def _note_total(workspace: Workspace, table: Table) -> None:
+    if (row := table.total_row()) is not None:
+        workspace.sink.note(f"{table.place(row)}: the row '{table.rows[row][0]}' is read as data, like the others.")
 
 
 def _is_word(value: Any) -> bool:

@@ -16,6 +16,8 @@ def read_taxa(path: Path, separator: str = "") -> list[Taxon]:
     """The taxa, sorted by name. Further rows of one taxon widen its range of ages."""
     table = read_table(path, separator)
     columns = _columns(table)
+    if (last := table.total_row(columns["taxon"])) is not None:
+        raise RevError(f"{table.place(last)}: '{table.rows[last][columns['taxon']]}' is not a taxon. Remove this row.")
     taxa: dict[str, Taxon] = {}
     for row in range(len(table.rows)):
         new = _taxon(table, row, columns)
@@ -35,11 +37,12 @@ def _columns(table: Table) -> dict[str, int]:
     names = [_SYNONYMS.get(name, name) for name in names]
     if names[:1] == [""] and "taxon" not in names:  # R's row names
         names[0] = "taxon"
+    has_ages = not {"age", "min_age"}.isdisjoint(names)  # then a column of remarks cannot be one of ages
     for name, written in zip(names, header, strict=True):
-        if name not in COLUMNS and (name or names.index(name) > 0):
+        if name not in COLUMNS and (name or names.index(name) > 0) and (nearest(name, COLUMNS) or not has_ages):
             hint = nearest(name, COLUMNS) or f" The header may name: {', '.join(COLUMNS)}."
             raise RevError(f"'{table.name}' has the unknown column '{written}'.{hint}")
-    if (twice := repeated(names)) is not None:
+    if (twice := repeated([name for name in names if name in COLUMNS])) is not None:
         raise RevError(f"'{table.name}' has two columns for '{twice}'.")
     if "taxon" not in names:
         raise RevError(f"'{table.name}' needs a column named 'taxon'.")

@@ -28,7 +28,9 @@ class TreeText:
 
     @property
     def newick(self) -> str:
-        return self.statement.text[self.start :]
+        text = self.statement.text
+        is_quoted_cell = text.endswith('"', 0, self.start)
+        return text[self.start :].replace('""', '"') if is_quoted_cell else text[self.start :]
 
     def error(self, message: str, offset: int = 0) -> RevError:
         return self.statement.error(message, self.start + offset)
