@@ -214,6 +214,19 @@ def folder(width: int, largest: bool = False) -> Kernel:
     return _compiled_only(_of_width(width), emit, "fold", width, largest)
 
 
+@functools.cache
+def neighbour_adder(width: int) -> Kernel:
+    """`add(x)`: the sums of `width` equal runs of lanes, whose length is a power of two."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        (x,) = values
+        while (count := x.type.count) > width:
+            x = builder.fadd(*(_pick(builder, x, list(range(start, count, 2))) for start in (0, 1)))
+        return x
+
+    return _compiled_only(_of_width(width), emit, "add neighbours", width)
+
+
 def _first(_: Any, builder: Any, __: Any, values: Any) -> Any:
     from llvmlite import ir
 

@@ -1,7 +1,7 @@
 """An alignment as the likelihood wants it: distinct columns with their counts, in the order of a tree's tips."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from revlite.phylo.taxa import Taxon, match_taxa
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """The commonest come first. The barred constant patterns are among `codes`, with weight 0."""
+    """The barred constant patterns are among `codes`, with weight 0."""
 
     allowed: Flags  # [code, state]
     codes: Codes  # [tip, pattern]
@@ -26,6 +26,13 @@ class Patterns:
     masks: Flags  # [tip, mask]; there are none unless some patterns are barred
     mask_of_site: Ints
     constants: IntMatrix  # [mask]: its barred constant patterns
+
+    def by_weight(self, block_size: int) -> "Patterns":
+        """Sorted within each block, so that equal weights are neighbours."""
+        order = np.lexsort((self.weight, np.arange(len(self.weight)) // block_size))
+        places = np.append(np.argsort(order), -1)
+        moved = {"of_site": places[self.of_site], "constants": places[self.constants]}
+        return replace(self, codes=self.codes[:, order], weight=self.weight[order], **moved)
 
 
 def compress(
@@ -43,8 +50,6 @@ def compress(
     constants = np.where(masks[:, :, None], np.array(constant_codes, np.uint16), np.uint16(scored.argmin()))
     codes, places = distinct_columns(np.hstack([columns, constants.reshape(len(taxa), -1)]))
     weight = np.bincount(places[: len(kept)], minlength=codes.shape[1]).astype(float)
-    order = np.argsort(-weight, kind="stable")
-    codes, weight, places = codes[:, order], weight[order], np.argsort(order)[places]
     of_site[kept] = places[: len(kept)]
     constant_patterns = places[len(kept) :].reshape(constants.shape[1:])
     return Patterns(allowed, codes, weight, of_site, coding, masks, mask_of_site, constant_patterns)

@@ -1,17 +1,15 @@
 """Multiplying cells by a matrix, the inner loop of everything: in registers for few states, in panels for many."""
 
 import functools
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from revlite.jit import Vector, kernel, simd
 from revlite.jit.kinds import Kernel
 from revlite.jit.simd import Lanes
 from revlite.phylo.likelihood.layout import FEW_STATES
 
-Batch: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
-
 BATCH = 4  # cells that share each panel of a large matrix
-PANEL, NARROW_PANEL = 12, 8  # a batch of wide panels just fits AVX2's registers
+PANEL = 8  # a batch of panels fits AVX2's registers; the last panel may be half as wide
 
 
 class Product(NamedTuple):
@@ -54,8 +52,8 @@ def _put_aside(held: int, x: Lanes, offset: int, out: Vector, start: int, scratc
 
 
 def _in_panels(width: int) -> Kernel:
-    split = next(end for end in range(width - width % PANEL, -1, -PANEL) if (width - end) % NARROW_PANEL == 0)
-    wide, narrow = _panels(width, 0, split, PANEL), _panels(width, split, width, NARROW_PANEL)
+    split = width - width % PANEL
+    wide, narrow = _panels(width, 0, split, PANEL), _panels(width, split, width, PANEL // 2)
 
     @kernel
     def finish(matrices: Vector, at: int, states: int, count: int, out: Vector, start: int, scratch: Vector) -> None:
@@ -69,43 +67,23 @@ def _in_panels(width: int) -> Kernel:
 
 
 def _panels(width: int, first: int, end: int, size: int) -> Kernel:
-    # LLVM keeps a running sum in registers only if its width is a power of two, so a wide panel has two parts.
-    load, load_rest, load_number = simd.loader(NARROW_PANEL), simd.loader(PANEL - NARROW_PANEL), simd.loader(1)
-    repeat, repeat_rest = simd.repeater(NARROW_PANEL), simd.repeater(PANEL - NARROW_PANEL)
+    load, load_number, repeat = simd.loader(size), simd.loader(1), simd.repeater(size)
 
     @kernel(inline=True)
     def multiply(
         matrices: Vector, at: int, states: int, batch: tuple[int, ...], out: Vector, start: int, scratch: Vector
     ) -> None:
         for panel in range(first, end, size):
-            zero, zero_rest = repeat(0.0), repeat_rest(0.0)
-            sums, rests = (zero, zero, zero, zero), (zero_rest, zero_rest, zero_rest, zero_rest)
+            a = b = c = d = repeat(0.0)
             for j in range(states):
-                x = (
-                    load_number(scratch, batch[0] + j),
-                    load_number(scratch, batch[1] + j),
-                    load_number(scratch, batch[2] + j),
-                    load_number(scratch, batch[3] + j),
-                )
-                sums = _add_products(load(matrices, at + j * width + panel), x, sums)
-                if size == PANEL:
-                    rests = _add_products(load_rest(matrices, at + j * width + panel + NARROW_PANEL), x, rests)
-            _store_batch(out, start + panel, batch, sums)
-            if size == PANEL:
-                _store_batch(out, start + panel + NARROW_PANEL, batch, rests)
+                column = load(matrices, at + j * width + panel)
+                a = simd.fma(column, load_number(scratch, batch[0] + j), a)
+                b = simd.fma(column, load_number(scratch, batch[1] + j), b)
+                c = simd.fma(column, load_number(scratch, batch[2] + j), c)
+                d = simd.fma(column, load_number(scratch, batch[3] + j), d)
+            simd.store(out, start + batch[0] + panel, a)
+            simd.store(out, start + batch[1] + panel, b)
+            simd.store(out, start + batch[2] + panel, c)
+            simd.store(out, start + batch[3] + panel, d)
 
     return multiply
-
-
-@kernel(inline=True)
-def _add_products(column: Lanes, x: Batch, sums: Batch) -> Batch:
-    a, b, c, d = sums
-    return simd.fma(column, x[0], a), simd.fma(column, x[1], b), simd.fma(column, x[2], c), simd.fma(column, x[3], d)
-
-
-@kernel(inline=True)
-def _store_batch(out: Vector, start: int, batch: tuple[int, ...], sums: Batch) -> None:
-    simd.store(out, start + batch[0], sums[0])
-    simd.store(out, start + batch[1], sums[1])
-    simd.store(out, start + batch[2], sums[2])
-    simd.store(out, start + batch[3], sums[3])

@@ -6,23 +6,26 @@ to rows. A tip is a node whose one child is the table of codes, and whose messag
 """
 
 import functools
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from revlite.jit import Dims, IntMatrix, Ints, Matrix, Vector, kernel, simd
 from revlite.jit.kinds import Kernel
+from revlite.jit.simd import Lanes
 from revlite.phylo.likelihood.layout import ShortMatrix, Shorts, Singles
-from revlite.phylo.likelihood.logs import SMALLEST, Weights, weighted_logs
+from revlite.phylo.likelihood.logs import LANES, SMALLEST, Weights, weighted_logs
 from revlite.phylo.likelihood.products import product
+
+Child: TypeAlias = tuple[int, Shorts]  # its first cell, and its row for each pattern
 
 # A job's columns: the slot and index of the node and of its children. At the root, all three are children.
 SLOT, INDEX, LEFT, LEFT_INDEX, RIGHT, RIGHT_INDEX, MATRIX, REINDEX, JOB_FIELDS = range(9)
 # The entries of `Plan.control`.
 N_JOBS, SCALED, INVARIABLE, CONTROL_FIELDS = range(4)
 
-_load_one, _sum, _largest = simd.loader(1), simd.folder(1), simd.folder(1, largest=True)
+_load_one, _largest = simd.loader(1), simd.folder(1, largest=True)
 
 
 class Plan(NamedTuple):
@@ -114,30 +117,37 @@ def _sender(width: int, lanes: int) -> Kernel:
     load, load_lanes, largest = simd.loader(width), simd.loader(lanes), simd.folder(lanes, largest=True)
     begin, put, finish = product(width, lanes)
 
+    @kernel(inline=True)
+    def fill(
+        held: Lanes, examples: Shorts, out: int, left: Child, right: Child, scaled: bool, messages: Messages
+    ) -> None:
+        _, cells, exponents, scratch = messages
+        for row in range(len(examples)):
+            a, b = left[0] + left[1][examples[row]], right[0] + right[1][examples[row]]
+            x = load(cells, a * width) * load(cells, b * width)
+            if scaled:
+                shift = simd.exponent(largest(x))
+                x = x * simd.power_of_two(0.0 - shift)
+                below = load_lanes(exponents, a * lanes) + load_lanes(exponents, b * lanes)
+                simd.store(exponents, (out + row) * lanes, below + shift)
+            put(held, x, row * width, cells, out * width, scratch)
+
     @kernel
     def send(
         job: Ints, matrices: Vector, states: int, groups: int, scaled: bool, indices: Indices, messages: Messages
     ) -> None:
-        cells, exponents, starts, counts = messages.cells, messages.exponents, messages.starts, indices.counts
-        examples, count = indices.examples[job[INDEX]], counts[job[INDEX]]
-        left_rows, right_rows = indices.rows[job[LEFT_INDEX]], indices.rows[job[RIGHT_INDEX]]
+        starts, counts, rows = messages.starts, indices.counts, indices.rows
+        examples = indices.examples[job[INDEX], : counts[job[INDEX]]]
         for group in range(groups):
-            out = starts[job[SLOT]] + group * count
-            left = starts[job[LEFT]] + group * counts[job[LEFT_INDEX]]
-            right = starts[job[RIGHT]] + group * counts[job[RIGHT_INDEX]]
+            out = starts[job[SLOT]] + group * len(examples)
+            left = starts[job[LEFT]] + group * counts[job[LEFT_INDEX]], rows[job[LEFT_INDEX]]
+            right = starts[job[RIGHT]] + group * counts[job[RIGHT_INDEX]], rows[job[RIGHT_INDEX]]
             matrix = (job[MATRIX] * groups + group) * states * width
-            held = begin(matrices, matrix)
-            for row in range(count):
-                pattern = examples[row]
-                a, b = left + left_rows[pattern], right + right_rows[pattern]
-                x = load(cells, a * width) * load(cells, b * width)
-                if scaled:
-                    shift = simd.exponent(largest(x))
-                    x = x * simd.power_of_two(0.0 - shift)
-                    below = load_lanes(exponents, a * lanes) + load_lanes(exponents, b * lanes)
-                    simd.store(exponents, (out + row) * lanes, below + shift)
-                put(held, x, row * width, cells, out * width, messages.scratch)
-            finish(matrices, matrix, states, count, cells, out * width, messages.scratch)
+            if scaled:  # two copies of the loop, each without the test
+                fill(begin(matrices, matrix), examples, out, left, right, True, messages)
+            else:
+                fill(begin(matrices, matrix), examples, out, left, right, False, messages)
+            finish(matrices, matrix, states, len(examples), messages.cells, out * width, messages.scratch)
 
     return send
 
@@ -175,6 +185,7 @@ def _gatherer(width: int, lanes: int) -> Kernel:
 
 def _mixer(lanes: int) -> Kernel:
     load, repeat = simd.loader(lanes), simd.repeater(lanes)
+    load_patterns, add_lanes = simd.loader(LANES * lanes), simd.neighbour_adder(LANES)
 
     @kernel
     def mix(scaled: bool, shares: Matrix, shifts: Matrix, value: Vector, shift: Vector) -> None:
@@ -189,11 +200,11 @@ def _mixer(lanes: int) -> Kernel:
                 at = group * stride + pattern * lanes
                 factor = simd.power_of_two(simd.maximum(load(shifts, at) - shift[pattern], -1023.0))
                 simd.store(shares, at, load(shares, at) * factor)
-        for pattern in range(len(value)):
-            total = load(shares, pattern * lanes)
+        for pattern in range(0, len(value), LANES):
+            total = load_patterns(shares, pattern * lanes)
             for group in range(1, len(shares)):
-                total = total + load(shares, group * stride + pattern * lanes)
-            value[pattern] = simd.first(_sum(total))
+                total = total + load_patterns(shares, group * stride + pattern * lanes)
+            simd.store(value, pattern, add_lanes(total))
         for pattern in range(0 if scaled else len(value)):
             shift[pattern] = 0.0
 

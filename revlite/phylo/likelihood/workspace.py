@@ -41,13 +41,14 @@ class Pruning:
         keep_root: bool = False,
     ) -> None:
         """With `keep_root`, messages always flow to the tree's own root."""
-        self.patterns, self.pool = patterns, pool
+        self.pool = pool
         self._bound: list[Bound] = []
         self._evaluators: dict[int, tuple[Bound, tuple[Any, ...]]] = {}  # by the number of branch rates
         self.layout = layout = Layout.of(len(mixture.invariable), len(mixture.rate))
         self.n_tips, self.n_nodes = len(patterns.codes), len(tree.parent) + count_extra_nodes(tree)
         self.n_blocks = count_blocks(layout, len(patterns.weight))
         self.block_size = round_up(-(-max(len(patterns.weight), 1) // self.n_blocks), LANES)
+        self.patterns = patterns.by_weight(self.block_size)
         self.n_spares = self._count_spares()
         n_sets = len(mixture.q) // layout.classes
 
