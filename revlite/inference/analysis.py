@@ -140,7 +140,9 @@ class Analysis:
 
     def save(self, filename: str = "", is_durable: bool = True) -> None:
         """Write the journal's checkpoint, and then any that the script names."""
-        began = time.monotonic()
+        began = self._saved_at = time.monotonic()
+        if not (self._journal_file or filename):
+            return
         for logs in self.logs.values() if is_durable else ():
             logs.sync()
         jobs = {job: job.saved() | {"logs": self.logs[job].saved()} for job in self.jobs}
@@ -267,14 +269,11 @@ class Analysis:
         saved = read_checkpoint(path)
         with understood(path):
             require_same(saved["model"], self._fingerprint, path)
-            heats = {len(job["ladder"]["chains"]) for job in saved["jobs"] if job["ladder"]}
-            if (saved["kind"], len(saved["jobs"])) != (self.kind, len(jobs)) or heats - {
-                len(self.setup.tempering.heats)
-            }:
-                raise RevError(
-                    f"The checkpoint '{path}' is of another analysis: {saved['kind']}, with {len(saved['jobs'])} "
-                    f"run(s) of {max(heats, default=1)} chain(s)."
-                )
+            chains = len(self.setup.tempering.heats)
+            theirs = max((len(job["ladder"]["chains"]) for job in saved["jobs"] if job["ladder"]), default=chains)
+            if (saved["kind"], len(saved["jobs"]), theirs) != (self.kind, len(jobs), chains):
+                shape = f"{saved['kind']}, with {len(saved['jobs'])} run(s) of {theirs} chain(s)"
+                raise RevError(f"The checkpoint '{path}' is of another analysis: {shape}.")
         return saved
 
     def _restore(self, path: Path, jobs: Sequence[Job], saved: Saved) -> None:

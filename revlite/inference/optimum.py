@@ -131,19 +131,17 @@ class _Space:
         return -float(now.likelihood[0] + self.with_prior * now.prior[0])
 
 
-def _descend(space: _Space, start: Vector, method: str = "L-BFGS-B") -> Vector:
+def _descend(space: _Space, start: Vector, with_slopes: bool = True) -> Vector:
     from scipy.optimize import minimize
 
-    settings: dict[str, Any] = {
-        "jac": "3-point",
-        "options": {"ftol": 1e-14, "gtol": 1e-8, "maxfun": 10**6, "maxiter": 2000},
-    }
-    if method == "Nelder-Mead":
+    settings: dict[str, Any] = {"method": "L-BFGS-B", "jac": "3-point"}
+    settings["options"] = {"ftol": 1e-14, "gtol": 1e-8, "maxfun": 10**6, "maxiter": 2000}
+    if not with_slopes:
         corners = start + 0.1 * np.eye(len(start) + 1, len(start))
-        settings = {"options": {"xatol": 1e-9, "fatol": 1e-11, "initial_simplex": corners}}
+        settings = {"method": "Nelder-Mead", "options": {"xatol": 1e-9, "fatol": 1e-11, "initial_simplex": corners}}
     with np.errstate(all="ignore"):
-        found = minimize(space.loss, start, method=method, **settings).x
-    return np.clip(min(start, found, key=space.loss), -space.scale.reach, space.scale.reach)  # type: ignore[no-any-return]
+        found: Vector = min(start, minimize(space.loss, start, **settings).x, key=space.loss)
+    return found.clip(-space.scale.reach, space.scale.reach)
 
 
 def _polished(space: _Space, point: Vector) -> tuple[Vector, str]:
@@ -152,7 +150,7 @@ def _polished(space: _Space, point: Vector) -> tuple[Vector, str]:
         before = space.loss(point)
         point = _along_axes(space, point)
         if len(point) <= MOST_FOR_SIMPLEX_SEARCH:
-            point = _descend(space, point, "Nelder-Mead")
+            point = _descend(space, point, with_slopes=False)
         point = _descend(space, point)
         if before - (least := space.loss(point)) < TOLERANCE * max(1, abs(least) / 1000):
             break
