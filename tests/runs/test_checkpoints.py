@@ -74,6 +74,14 @@ def test_moves_may_change_and_keep_their_tuning_by_name(rev):
     assert tuned[-1] != "1" and tuned in map(str.split, summary.splitlines())
 
 
+def test_a_move_between_models_keeps_its_counts(rev):
+    chain = (
+        "x ~ dnReversibleJumpMixture(0, dnNormal(0, 1), 0.5); x.setValue(0); chain = mcmc(model(x), [mvRJSwitch(x)]);"
+    )
+    before = rev(chain + 'chain.run(7, checkpointFile="a.ckp", verbose=0); chain.operatorSummary()')
+    assert rev(chain + 'chain.initializeFromCheckpoint("a.ckp"); chain.operatorSummary()') == before
+
+
 def test_a_log_with_other_columns_is_kept_as_a_backup(rev):
     rev(SAVED)
     old = (rev.folder / "a.log").read_text()
