@@ -196,10 +196,11 @@ class Lowering:
                 formless.add(node)
             elif node not in sampled or not node.type.dtype:
                 formula = node.rule.stage(node, self.changing.__contains__)
+                reads = _nodes_in(formula) if formula else node.parents
                 if (
                     (formula is None and (node not in sampled or node.rule.resizes(node)))
                     or not _has_table(formula)
-                    or any(parent in formless and not parent.type.linked for parent in node.parents)
+                    or any(parent in formless and not parent.type.linked for parent in reads)
                 ):
                     formless.add(node)
         return formless

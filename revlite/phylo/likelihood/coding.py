@@ -52,8 +52,10 @@ class Coding:
         barred |= (against[:, self.constant] == 0).any(axis=1)
         if self.name == "informative":
             twice, disjoint = counts >= 2, ~(allowed @ allowed.T)
-            return barred | ~((twice @ disjoint) & twice).any(axis=1)
-        return barred | (against[:, self.common] == 1).any(axis=1)
+            barred |= ~((twice @ disjoint) & twice).any(axis=1)
+        else:
+            barred |= (against[:, self.common] == 1).any(axis=1)
+        return barred
 
     def singleton_weights(self, n_scored: Ints, n_states: int) -> Cube:
         """`[common state, set of singletons, mask]`: 1 for a barred pattern, or a share if it is met several times."""

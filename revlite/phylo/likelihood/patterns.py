@@ -31,8 +31,8 @@ class Patterns:
         """Sorted within each block, so that equal weights are neighbours."""
         order = np.lexsort((self.weight, np.arange(len(self.weight)) // block_size))
         places = np.append(np.argsort(order), -1)
-        moved = {"of_site": places[self.of_site], "constants": places[self.constants]}
-        return replace(self, codes=self.codes[:, order], weight=self.weight[order], **moved)
+        codes, weight = self.codes[:, order], self.weight[order]
+        return replace(self, codes=codes, weight=weight, of_site=places[self.of_site], constants=places[self.constants])
 
 
 def compress(

@@ -78,8 +78,8 @@ def _reindex(index: int, left: int, right: int, indices: Indices) -> None:
     for pattern in range(size):
         keys[pattern] = rows[left, pattern] * stride + rows[right, pattern]
     for done in range(size):
-        pattern = np.uint32(size - 1 - done)
-        table[keys[pattern] & mask] = pattern
+        earlier = np.uint32(size - 1 - done)
+        table[keys[earlier] & mask] = earlier
     for pattern in range(size):
         first = table[keys[pattern] & mask]
         firsts[pattern] = first + (pattern - first) * (keys[first] != keys[pattern])

@@ -17,9 +17,9 @@ SLOT, BASIS = range(2)
 
 
 class Requests(NamedTuple):
-    """The first `count[0]` rows of `places` say where each matrix goes, and which basis it is made from."""
+    """The first `used[0]` rows of `places` say where each matrix goes, and which basis it is made from."""
 
-    count: Ints
+    used: Ints
     places: IntMatrix
     lengths: Vector
 
@@ -66,7 +66,7 @@ def _from_spectra(width: int, lanes: int) -> Kernel:
     ) -> None:
         """I + U expm1(Lt) V: exact at t = 0, and accurate near it."""
         states, groups = len(identity) // width, len(rates) // lanes
-        for request in range(requests.count[0]):
+        for request in range(requests.used[0]):
             basis = requests.places[request, BASIS]
             for group in range(groups if spectral[basis] else 0):
                 values = (basis * groups + group) * (2 * states + 1) * width
@@ -92,7 +92,7 @@ def _from_series(
     requests: Requests, rates: Vector, edge_rates: Vector, matrices: Vector, bases: Bases, classes: int, lanes: int
 ) -> None:
     states, width, groups = bases.q.shape[1], bases.spectra.shape[2], len(rates) // lanes
-    for request in range(requests.count[0]):
+    for request in range(requests.used[0]):
         basis = requests.places[request, BASIS]
         for at in range(0 if bases.spectral[basis] else classes):
             out = (requests.places[request, SLOT] * groups + at // lanes) * states * width + at % lanes
@@ -124,7 +124,7 @@ def transition_matrices(model: MixtureArrays, lengths: Vector, edge_rates: Vecto
     prepare_basis = Bound(prepare, basis, layout.classes, layout.lanes, bases)
     for basis[0] in range(n_bases):
         prepare_basis()
-    requests.count[0], requests.lengths[:] = count, lengths
+    requests.used[0], requests.lengths[:] = count, lengths
     requests.places[:, SLOT], requests.places[:, BASIS] = np.arange(count), np.arange(count) % n_bases
     rates = np.pad(model.rate, (0, layout.groups * layout.lanes - layout.classes))
     for serve in exponentiators(

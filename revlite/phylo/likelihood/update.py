@@ -163,7 +163,7 @@ def _follow_root(weights: Vector, invariable: Vector, frequencies: Matrix, root:
 def _are_close(first: Matrix, second: Matrix) -> bool:
     differences = 0
     for at in range(first.size):
-        differences += abs(first.flat[at] - second.flat[at]) > 1e-15
+        differences += int(abs(first.flat[at] - second.flat[at]) > 1e-15)
     return differences == 0
 
 

@@ -1,5 +1,6 @@
 """Allocates all that the kernels of one likelihood need, and binds them to it."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,8 @@ from revlite.phylo.tree import TreeArrays
 
 BLOCK_PRODUCTS = 100_000  # multiplications for one node of one block, if no rows were repeated
 BLOCK_PATTERNS = 256, 4096  # the least and the most
-SPARE_BYTES = 100_000_000  # for spare messages
-LEAST_SPARES = 32
+SPARE_BYTES = 200_000_000  # if the messages take no more, each has a spare
+LEAST_SPARES = 64  # enough for a path to the root
 MAX_BYTES = 256 * 2**30
 
 
@@ -53,7 +54,8 @@ class Pruning:
         n_sets = len(mixture.q) // layout.classes
 
         now, kept, head, nodes, kept_nodes, reals = self._new_ledger(layout.groups * layout.lanes + n_edge_rates)
-        branches = update.Branches(*np.split(reals, [self.n_nodes, len(reals) - n_edge_rates]), np.zeros(self.n_nodes))
+        lengths, rates, edge_rates = np.split(reals, [self.n_nodes, len(reals) - n_edge_rates])
+        branches = update.Branches(lengths, rates, edge_rates, np.zeros(self.n_nodes))
         self.matrices = new_matrices(layout, 2 * self.n_nodes)
         self.root = self._new_root()
         jobs = np.zeros((self.n_nodes + 1, pruning.JOB_FIELDS), np.int64)
@@ -67,8 +69,8 @@ class Pruning:
 
         bases, requests, basis = new_bases(layout, 2 * n_sets), new_requests(self.n_nodes), np.zeros(1)
         preparing = self._task(Bound(prepare, basis, layout.classes, layout.lanes, bases))
-        stages = *exponentiators(layout, requests, branches.rates, branches.edge_rates, bases, self.matrices), sending
-        tables = branches.lengths, branches.new_lengths, nodes, kept_nodes, bases.spectral, requests
+        stages = *exponentiators(layout, requests, rates, edge_rates, bases, self.matrices), sending
+        tables = lengths, branches.new_lengths, nodes, kept_nodes, bases.spectral, requests
         recompute = self._task(Bound(update.recompute, *tables, *map(self._task, stages)))
         is_movable = not keep_root and n_sets == 1 and n_edge_rates == 1
         self.branches, self.nodes = branches, update.Nodes(head, nodes, kept_nodes, scratch, is_movable, recompute)
@@ -90,11 +92,8 @@ class Pruning:
     def _count_spares(self) -> int:
         n_inner = self.n_nodes - self.n_tips
         slot_bytes = 8 * self.n_blocks * self.block_size * self.layout.groups * self.layout.width
-        if slot_bytes * n_inner > MAX_BYTES:
-            raise RevError(
-                f"This likelihood would need {slot_bytes * n_inner / 2**30:.0f} GB; the limit is {MAX_BYTES >> 30} GB."
-            )
-        return min(n_inner, max(LEAST_SPARES, SPARE_BYTES // slot_bytes))
+        _check_memory(slot_bytes * n_inner)
+        return n_inner if slot_bytes * n_inner <= SPARE_BYTES else min(n_inner, LEAST_SPARES)
 
     @property
     def _ones_slot(self) -> int:
@@ -163,7 +162,7 @@ class Pruning:
         """Two for each node, one for the ones, and then each tip's codes."""
         first_tip, size = 2 * self.n_nodes + 1, self.block_size
         counts = np.ones(first_tip + self.n_tips, np.int64)
-        rows, examples = np.zeros((len(counts), size), np.uint16), np.zeros((first_tip, size), np.uint16)
+        rows, examples = (aligned(count * size, np.uint16).reshape(count, size) for count in (len(counts), first_tip))
         counts[first_tip:], rows[first_tip:] = len(self.patterns.allowed), codes
         table = np.zeros(1 << (8 * size).bit_length(), np.uint16)
         return Indices(counts, rows, examples, table, np.zeros(size, np.uint32), np.zeros(size, np.uint16))
@@ -188,13 +187,20 @@ class Pruning:
     def _bind_tallies(self, plan: Plan) -> Bound:
         states, scored = self.layout.states, self.patterns.masks
         shape = 2 ** (states - 1), states, scored.shape[1]
-        tallies = np.zeros((self._ones_slot + 2, self.layout.classes * states, *shape))
+        whole = self._ones_slot + 2, self.layout.classes * states, *shape
+        _check_memory(8 * math.prod(whole))
+        tallies = np.zeros(whole)
         tallies[self._ones_slot, :, 0] = 1
         weights = self.patterns.coding.singleton_weights(scored.sum(axis=0), states)
         scratch = np.zeros((2, 1, *shape))
         return Bound(
             tally_singletons, plan, self.layout.lanes, scored, weights, tallies, scratch, self.masks.singletons
         )
+
+
+def _check_memory(size: int) -> None:
+    if size > MAX_BYTES:
+        raise RevError(f"This likelihood would need {size / 2**30:.0f} GB, and the limit is {MAX_BYTES >> 30} GB.")
 
 
 def count_extra_nodes(tree: TreeArrays) -> int:

@@ -51,8 +51,8 @@ def blank_mixture(n_states: int, n_classes: int, n_branches: int = 1) -> Mixture
     count = n_classes * n_branches
     if count * n_states**2 > MAX_ENTRIES:
         raise RevError(f"{count} matrices of {n_states} states are too many: the limit is {MAX_ENTRIES:,} rates.")
-    shapes = (count, n_states, n_states), (count, n_states), (n_classes, n_states), n_classes, n_classes, n_states
-    return MixtureArrays(*map(np.zeros, shapes))
+    shapes = (count, n_states, n_states), (count, n_states), (n_classes, n_states), (n_classes,), (n_classes,)
+    return MixtureArrays._make(np.zeros(shape) for shape in (*shapes, (n_states,)))
 
 
 @kernel

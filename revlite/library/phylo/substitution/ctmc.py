@@ -139,8 +139,8 @@ class _Likelihood(Call[float]):
             return Pruning(patterns, tree, mixture, len(edge_rates), pool)
 
         *parts, ledger = (_Part(private, name) for name in ("branches", "bases", "root", "nodes", "ledger"))
-        hooks = {"commit": Call(schedule.commit, ledger), "rollback": Call(schedule.rollback, ledger)}
-        super().__init__(update.evaluate, *law.operands, *parts, heavy=True, **hooks)
+        super().__init__(update.evaluate, *law.operands, *parts, heavy=True)
+        self.commit, self.rollback = Call(schedule.commit, ledger), Call(schedule.rollback, ledger)
 
     def apply(self, values: list[Any]) -> float:
         return self.store.ln_likelihood(self.patterns, _inputs(values[:4]))
@@ -212,8 +212,8 @@ def phylo_ctmc(
     if not tree.value.has_lengths or tree.value.n_nodes < 2:
         raise RevError("The tree has no branch lengths. treeAssembly(topology, lengths) gives it some.")
     n_branches = tree.value.n_nodes - 1
-    if branchRates and np.ndim(branchRates.value) and len(branchRates.value) != n_branches:
-        raise RevError(f"There are {len(branchRates.value)} branchRates, but the tree has {n_branches} branches.")
+    if branchRates and np.ndim(branchRates.value) and np.size(branchRates.value) != n_branches:
+        raise RevError(f"There are {np.size(branchRates.value)} branchRates, but the tree has {n_branches} branches.")
     site_rates = siteRates if siteRates and len(siteRates.value) else ONE
     if siteRatesProbs:
         check_size(siteRatesProbs, "siteRatesProbs", len(value_of(site_rates)))

@@ -12,6 +12,7 @@ from revlite.graph.node import Node
 from revlite.jit.kinds import Kernel
 from revlite.language.declare import function
 from revlite.library.distributions.discretised import discrete_gamma
+from revlite.library.general.vectors import elements_of
 from revlite.library.phylo.substitution.types import SiteModel, check_size, check_states
 from revlite.phylo.substitution import dirichlet, mixture
 from revlite.phylo.substitution.matrix import RateMatrix, blank
@@ -68,14 +69,6 @@ def equal_weights(count: int) -> Any:
     return np.full(count, 1 / count)
 
 
-def _elements(vector: Node[Any]) -> list[Any]:
-    """An operand for each element. Mixtures of different sizes fit no one array, so take their own nodes."""
-    formula = vector.rule and vector.rule.stage(vector, lambda node: node.random)
-    if isinstance(formula, Stack):
-        return list(formula.operands)
-    return [Choice(vector, at + 1) for at in range(len(vector.value))]
-
-
 @function("fnUnitMixture", example="fnUnitMixture(fnJC(2), rootFrequencies=simplex(1, 3), rate=2)")
 def unit_mixture(
     model: Node[RateMatrix], rootFrequencies: Node[Simplex] | None = None, rate: Node[RealPos] | None = None
@@ -107,7 +100,7 @@ def scaled(model: Node[SiteModel], rate: Node[RealPos]) -> Call[SiteMixture]:
 @function("fnScale", example="fnScale(fnJC(4), v(0.5, 1.5)) |> fnMixtureASRV()")
 def each_scaled(models: Node[SiteModel | list[SiteModel]], rates: Node[RealPositives]) -> Call[list[SiteMixture]]:
     """A model for each of the rates: the one model, or the one at the same place, multiplied by it."""
-    parts = _elements(models) if isinstance(models.value, list) else [models] * len(rates.value)
+    parts = elements_of(models) if isinstance(models.value, list) else [models] * len(rates.value)
     check_size(rates, "rates", len(parts))
     return Stack(*(Classes.of(part).with_rates(Choice(rates, at + 1)).call for at, part in enumerate(parts)))
 
@@ -119,7 +112,7 @@ def mixed(models: Node[list[SiteModel]], fractions: Node[Simplex] | None = None)
         raise RevError("A mixture needs at least one model.")
     shares = fractions or equal_weights(len(models.value))
     check_size(shares, "fractions", len(models.value))
-    whole, *others = map(Classes.of, _elements(models))
+    whole, *others = map(Classes.of, elements_of(models))
     for at, part in enumerate(others, start=1):
         check_states(models.value[at], "each model", whole.n_states)
         sizes = whole.n_states, whole.n_classes + part.n_classes
