@@ -63,6 +63,14 @@ class Tally(State):
     """Where a move that accepts or rejects several steps itself counts its tries and acceptances, for tuning."""
 
 
+@dataclass(eq=False)
+class Holding:
+    """A record of arrays, some of which are the move's `State`."""
+
+    arrays: tuple[Any, ...]
+    states: tuple[State, ...]
+
+
 class Posterior(NamedTuple):
     """Pass `POSTERIOR` for this parameter, to evaluate states inside a move with `ln_ratio`."""
 
@@ -105,4 +113,5 @@ class Proposal:
 
     @property
     def states(self) -> list[State]:
-        return [each for each in self.call.operands if isinstance(each, State)]
+        parts = (each.states if isinstance(each, Holding) else [each] for each in self.call.operands)
+        return [each for part in parts for each in part if isinstance(each, State)]

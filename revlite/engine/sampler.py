@@ -108,7 +108,9 @@ class Sampler:
             watched=matrix([(slot.address, slot.size) for slot in inputs.values()], 2),
             records=np.zeros((1 + RECORD_WORDS // ends[-1], ends[-1])),
         )
-        self.schedule = schedule(np.array([proposal.weight for proposal in proposals], float), order)
+        # A fixed order rounds the weights, and must not lose an automatic move by that.
+        least = [order == "sequential" and proposal.adapts and proposal.weight > 0 for proposal in proposals]
+        self.schedule = schedule(np.maximum([float(proposal.weight) for proposal in proposals], least), order)
         self._order, self._rng = np.zeros(3, np.int64), rng
         self.record_every([])
 

@@ -119,6 +119,23 @@ def _power_of_two(builder: Any, n: Any) -> Any:
     return builder.bitcast(builder.shl(builder.bitcast(whole, shift.type), shift), n.type)
 
 
+def _bitwise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    return _fitted(
+        lambda builder, *xs: builder.bitcast(emit(builder, *(_as_words(builder, x) for x in xs)), xs[0].type)
+    )
+
+
+def _as_words(builder: Any, x: Any) -> Any:
+    return builder.bitcast(x, _words(x, 0).type)
+
+
+def _count_bits(_: Any, builder: Any, __: Any, values: Any) -> Any:
+    from llvmlite import ir
+
+    bits = builder.bitcast(values[0], ir.IntType(64 * values[0].type.count))
+    return builder.uitofp(builder.trunc(builder.ctpop(bits), ir.IntType(32)), ir.DoubleType())
+
+
 def _block_product(_: Any, builder: Any, __: Any, values: Any) -> Any:
     matrix, x = values
     width = x.type.count
@@ -241,6 +258,11 @@ def _number(*_: Any) -> Any:
 
 # first(x) is the number in the first lane.
 first = _compiled_only(_number, _first, "first")
+# These take the lanes as rows of bits: a & b, a | b, a & ~b, and how many are set.
+both = _compiled_only(_widest, _bitwise(lambda builder, a, b: builder.and_(a, b)), "both")
+either = _compiled_only(_widest, _bitwise(lambda builder, a, b: builder.or_(a, b)), "either")
+unless = _compiled_only(_widest, _bitwise(lambda builder, a, b: builder.and_(a, builder.not_(b))), "unless")
+count_bits = _compiled_only(_number, _count_bits, "count_bits")
 
 _LN2 = 0.6931471805599453
 _LN2_HIGH = 0.6931471803691238  # so few bits that its multiples are exact

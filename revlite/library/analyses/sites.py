@@ -17,7 +17,7 @@ from revlite.inference.journal import Journal
 from revlite.inference.monitors import Monitor
 from revlite.inference.output import Output
 from revlite.language.workspace import Workspace
-from revlite.library.moves.automatic import complete_moves
+from revlite.library.automatic.completion import complete_moves
 
 A = TypeVar("A", bound=Analysis)
 Schedule: TypeAlias = Literal["random", "sequential", "single"]

@@ -18,7 +18,7 @@ from revlite.language.declare import distribution, method
 from revlite.language.signature import Stochastic
 from revlite.library.distributions.derived import with_d_and_r
 from revlite.library.distributions.laws import NumericLaw, call_text, is_fixed, moments_of
-from revlite.library.moves.automatic import moves_by_type
+from revlite.library.moves.by_type import moves_by_type
 from revlite.library.operators import same
 from revlite.phylo.editing import tips_numbered_like
 from revlite.phylo.tree import Tree

@@ -11,7 +11,7 @@ from revlite.graph.call import RNG, Call, value_of
 from revlite.graph.node import AnyNode
 from revlite.graph.types import PROBABILITY, REAL_POS, SIMPLEX
 from revlite.inference.deferred import Added
-from revlite.jit import Matrix
+from revlite.jit import Ints, Matrix
 from revlite.language.signature import Stochastic
 from revlite.library.distributions.laws import is_fixed
 from revlite.library.moves.declare import move
@@ -81,6 +81,16 @@ def _lasting_bounds(x: AnyNode) -> list[float]:
     return [max(low, by_type[0]), min(high, by_type[1])]
 
 
+def ranges(name: str, nodes: list[AnyNode]) -> tuple[Matrix, Ints]:
+    """The bounds of each of the nodes' numbers, and where among these each simplex starts and ends."""
+    sizes = [np.size(node.value) for node in nodes]
+    if sum(sizes) > MOST_JOINT_NUMBERS:
+        raise RevError(f"{name} moves at most {MOST_JOINT_NUMBERS} numbers, not {sum(sizes)}.")
+    bounds = np.array([_lasting_bounds(node) for node in nodes], float).reshape(-1, 2).repeat(sizes, axis=0)
+    spans = zip(nodes, np.cumsum(sizes), sizes, strict=True)
+    return bounds, np.array([(end - count, end) for node, end, count in spans if node.type.is_a(SIMPLEX)], int).ravel()
+
+
 @move("mvAVMVN", target=0.234, example="a ~ dnGamma(2, 1); joint = mvAVMVN(weight=4); joint.addVariable(a)")
 def joint_normal(
     sigmaSquared: RealPos = 1.0,
@@ -99,12 +109,8 @@ def joint_normal(
     if any(up is not None for _, up in added):
         raise RevError("mvAVMVN learns the directions of its variables, so its addVariable takes no 'up'.")
     changed = variables(*(node for node, _ in added))
-    sizes = [np.size(node.value) for node in changed.nodes]
-    if (size := sum(sizes)) > MOST_JOINT_NUMBERS:
-        raise RevError(f"mvAVMVN moves at most {MOST_JOINT_NUMBERS} numbers, not {size}.")
-    bounds = np.repeat([_lasting_bounds(node) for node in changed.nodes], sizes, axis=0)
-    spans = zip(changed.nodes, np.cumsum(sizes), sizes, strict=True)
-    simplexes = np.array([(end - count, end) for node, end, count in spans if node.type.is_a(SIMPLEX)], int).ravel()
+    bounds, simplexes = ranges("mvAVMVN", changed.nodes)
+    size = len(bounds)
     root, schedule = State(np.eye(size)), np.array([waitBeforeLearning, waitBeforeUsing, maxUpdates])
 
     def tune(lesson: Matrix, _: float, usual: float) -> float:

@@ -13,12 +13,13 @@ from revlite.language.signature import Parameter, parameters_of
 F = TypeVar("F", bound=Callable[..., Call[float]])
 
 
-def move(*names: str, example: str, target: float = 0.44) -> Callable[[F], F]:
+def move(*names: str, example: str, target: float = 0.44, adapts: bool = False) -> Callable[[F], F]:
     """Every move also takes `tune`, `weight` and `tuneTarget` (`target` unless given), after its own arguments.
     Those that are keyword-only come after `tune`.
 
     The function runs once for each chain, with that chain's nodes; and once when the script makes the move, to show
-    faults there, unless it has a keyword `added` and so is not complete yet.
+    faults there, unless it has a keyword `added` and so is not complete yet. A move that `adapts` is tuned
+    throughout a run, as the automatic ones are.
     """
 
     def attach(build: F) -> F:
@@ -35,7 +36,9 @@ def move(*names: str, example: str, target: float = 0.44) -> Callable[[F], F]:
         def make(*arguments: Any, tune: bool, weight: float, tuneTarget: float, **keywords: Any) -> Move:
             if not 0 < tuneTarget < 1 or not weight < 1e9:
                 raise RevError(f"{names[0]} needs a tuneTarget between 0 and 1, and a weight below 1e9.")
-            settings = {"tune": tune, "weight": weight, "target": tuneTarget}
+            if adapts and not tune:
+                raise RevError(f"{names[0]} proposes what it has learned by tuning, so it cannot have tune=FALSE.")
+            settings = {"tune": tune, "weight": weight, "target": tuneTarget, "adapts": adapts}
             made = Move(names[0], build, arguments, keywords, settings=settings)
             if not made.takes_additions:
                 build(*arguments, **keywords)

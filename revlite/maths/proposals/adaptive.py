@@ -28,7 +28,7 @@ def learned_covariance(lesson: Matrix, schedule: Ints) -> Matrix | None:
 
 
 @kernel
-def _learn(lesson: Matrix, schedule: Ints, point: Vector) -> None:
+def learn(lesson: Matrix, schedule: Ints, point: Vector) -> None:
     """Welford's update of the means and of the lower triangle of products."""
     lesson[COUNTS, TRIES] += 1
     if schedule[START] < lesson[COUNTS, TRIES] <= schedule[START] + schedule[END]:
@@ -49,7 +49,7 @@ def mirror(rng: Rng, x: Vector, sigma: float, on_logs: bool, shape: Vector, less
     if not isfinite(old):
         return -inf
     x[0] = old
-    _learn(lesson, schedule, x)
+    learn(lesson, schedule, x)
     new = 2 * shape[0] - old + sigma * shape[1] * rng.standard_normal()
     x[0] = copysign(exp(new), sign) if on_logs else new
     return new - old if on_logs else 0.0
@@ -63,45 +63,52 @@ def joint_normal(
 
     `simplexes` lists where each starts and ends. Their elements step as logarithms and are scaled back to sum to 1.
     """
-    ln_hastings = 0.0
+    ln_hastings = -ln_slopes(x, bounds)
     for i in range(len(x)):
-        ln_hastings -= _ln_slope(x[i], bounds[i, 0], bounds[i, 1])
-        x[i] = _unbounded(x[i], bounds[i, 0], bounds[i, 1])
+        x[i] = unbounded(x[i], bounds[i, 0], bounds[i, 1])
     if not isfinite(ln_hastings):
         return -inf
-    _learn(lesson, schedule, x)
+    learn(lesson, schedule, x)
     for j in range(len(x)):
         noise = variance**0.5 * rng.standard_normal()
         for i in range(j, len(x)):
             x[i] += root[i, j] * noise
     for i in range(len(x)):
-        x[i] = _bounded(x[i], bounds[i, 0], bounds[i, 1])
+        x[i] = bounded(x[i], bounds[i, 0], bounds[i, 1])
+    normalise(x, simplexes)
+    ln_hastings += ln_slopes(x, bounds)
+    return ln_hastings if isfinite(ln_hastings) else -inf
+
+
+@kernel
+def normalise(x: Vector, simplexes: Ints) -> None:
     for at in range(0, len(simplexes), 2):
         total = 0.0
         for i in range(simplexes[at], simplexes[at + 1]):
             total += x[i]
         for i in range(simplexes[at], simplexes[at + 1]):
             x[i] /= total
-    for i in range(len(x)):
-        ln_hastings += _ln_slope(x[i], bounds[i, 0], bounds[i, 1])
-    return ln_hastings if isfinite(ln_hastings) else -inf
 
 
 @kernel
-def _unbounded(x: float, low: float, high: float) -> float:
+def unbounded(x: float, low: float, high: float) -> float:
     if low == -inf:
         return x if high == inf else log(high - x)
     return log(x - low) if high == inf else log(x - low) - log(high - x)
 
 
 @kernel
-def _bounded(y: float, low: float, high: float) -> float:
+def bounded(y: float, low: float, high: float) -> float:
     if low == -inf:
         return y if high == inf else high - exp(y)
     return low + exp(y) if high == inf else low + (high - low) / (1 + exp(-y))
 
 
 @kernel
-def _ln_slope(x: float, low: float, high: float) -> float:
-    """The log derivative of `_bounded`, but for a constant."""
-    return (log(x - low) if low > -inf else 0.0) + (log(high - x) if high < inf else 0.0)
+def ln_slopes(x: Vector, bounds: Matrix) -> float:
+    """The sum of the log derivatives of `bounded`, but for a constant."""
+    total = 0.0
+    for i in range(len(x)):
+        low, high = bounds[i, 0], bounds[i, 1]
+        total += (log(x[i] - low) if low > -inf else 0.0) + (log(high - x[i]) if high < inf else 0.0)
+    return total

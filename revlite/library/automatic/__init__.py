@@ -1,0 +1,1 @@
+"""Chooses moves from the graph, for the free nodes that a script gave none."""

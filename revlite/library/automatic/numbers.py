@@ -1,0 +1,70 @@
+"""Moves for all other nodes: each alone, in blocks that learn their correlations, and with the effects they draw."""
+
+import numpy as np
+
+from revlite.graph.node import AnyNode
+from revlite.graph.types import REAL, SIMPLEX
+from revlite.graph.vectors import leaves
+from revlite.library.automatic.effects import influences
+from revlite.library.automatic.plan import UNLABELLED, Plan, sources
+from revlite.library.phylo.substitution.ctmc import PhyloCTMC
+
+BLOCK = 40  # numbers; larger blocks learn slowly and are seldom accepted
+LARGEST_NODE = 200
+CROWD = 12  # a longer vector gets blocks of its own, if the model is too large for one
+MOST_CROWDS = 3  # whose level moves with the other parameters
+SHARE_ALONE = 0.25  # of their usual weight, for costly or many nodes that a block moves too
+
+
+def choose_for_numbers(plan: Plan) -> None:
+    """Nodes that a phylogenetic likelihood reads are costly to move, and are kept apart from the cheap ones."""
+    laws = [node.parents[0] for node in plan.model.stochastic if isinstance(node.law, PhyloCTMC) and node.clamped]
+    read = set(sources(laws))
+    joined = [node for node in plan.waiting if node in plan.continuous and _size([node]) <= LARGEST_NODE]
+    costly, cheap = [node for node in joined if node in read], [node for node in joined if node not in read]
+    _add_blocks(plan, [node for node in costly if node is not plan.scaling.get("together")], plan.scaling, True)
+    _add_blocks(plan, cheap, {}, False)
+    for effects in plan.model.named.values():
+        for x, shift, stretch in influences(plan, effects):
+            how = {"shift": shift} if shift else {"stretch": stretch}
+            plan.add("mvWithEffects", {"x": x, "effects": effects} | how, 1 if read else 0.5)
+    factors = dict.fromkeys(cheap, 2.0 if read else 2 * SHARE_ALONE if _size(cheap) > BLOCK else 1.0)
+    factors |= dict.fromkeys(costly, SHARE_ALONE if len(costly) > 1 or plan.scaling else 1.0)
+    for node in list(plan.waiting):
+        plan.add_own_moves(node, factors.get(node, 1.0))
+
+
+def _add_blocks(plan: Plan, nodes: list[AnyNode], scaling: dict[str, AnyNode], is_costly: bool) -> None:
+    crowds, others = _crowds(plan, nodes) if _size(nodes) > BLOCK else ([], nodes)
+    levels = [scaling] * bool(scaling) + [{"together": crowd} for crowd in crowds[:MOST_CROWDS]]
+    first, *later = _blocks(others) or [[]]
+    for block, level in [*((first, level) for level in levels or [{}]), *((block, {}) for block in later)]:
+        if level or _size(block) > 1:
+            plan.add("mvLearnedJoint", {UNLABELLED: block} | level, max(1, _size(block)) if is_costly else 3)
+    for block in (block for crowd in crowds for block in _blocks(leaves(crowd))):
+        plan.add("mvLearnedJoint", {UNLABELLED: block}, _size(block) / 4 if is_costly else 2)
+
+
+def _crowds(plan: Plan, nodes: list[AnyNode]) -> tuple[list[AnyNode], list[AnyNode]]:
+    """The long vectors that are made of these nodes, and the nodes that are in none."""
+    crowds, left = [], set(nodes)
+    for vector in plan.model.named.values():
+        if vector.type.is_a(REAL.vector) and not vector.type.is_a(SIMPLEX) and plan.varies(vector):
+            parts = leaves(vector)
+            if _size(parts) > CROWD and left.issuperset(parts):
+                crowds.append(vector)
+                left.difference_update(parts)
+    return crowds, [node for node in nodes if node in left]
+
+
+def _size(nodes: list[AnyNode]) -> int:
+    return sum(np.size(node.value) for node in nodes)
+
+
+def _blocks(nodes: list[AnyNode]) -> list[list[AnyNode]]:
+    """Of about equal size, in the order of the script, which tends to keep related nodes together."""
+    ends = np.cumsum([_size([node]) for node in nodes])
+    blocks: dict[int, list[AnyNode]] = {}
+    for node, end in zip(nodes, ends, strict=True):
+        blocks.setdefault((end - 1) * -(-ends[-1] // BLOCK) // ends[-1], []).append(node)
+    return list(blocks.values())

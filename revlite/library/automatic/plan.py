@@ -1,0 +1,65 @@
+"""The moves that have been chosen so far, and what the choice needs to know of the graph."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from revlite.graph.model import Model
+from revlite.graph.node import AnyNode
+from revlite.graph.types import REAL, SIMPLEX
+from revlite.graph.vectors import leaves
+from revlite.library.distributions.mixtures import Jump, Mixture
+from revlite.library.moves.by_type import Choice, moves_by_type
+from revlite.library.phylo.substitution.ctmc import PhyloCTMC
+
+# Labels that Rev does not have: for a list of unlabelled arguments, and for one of `addVariable`'s arguments.
+UNLABELLED, ADDED = "...", "added"
+
+
+class Plan:
+    def __init__(self, model: Model, free: list[AnyNode]) -> None:
+        self.model, self.free = model, set(free)
+        self.choices: list[Choice] = []
+        self.waiting = dict.fromkeys(free)  # for moves of their own
+        self.continuous = set(filter(_is_continuous, free))
+        counted = (node for node in model.stochastic if node.clamped and node not in model.ignored)
+        self.likelihoods = [node.law for node in counted if isinstance(node.law, PhyloCTMC)]
+        self.scaling: dict[str, AnyNode] = {}  # arguments for the joint move of the substitution parameters
+
+    def add(self, name: str, arguments: dict[str, Any], weight: float) -> None:
+        self.choices.append((name, arguments | ({} if weight == 1 else {"weight": round(float(weight), 2)})))
+
+    def varies(self, node: Any) -> bool:
+        """Whether this is a node all of whose numbers are ours to move, each by any small amount."""
+        parts = leaves(node) if hasattr(node, "rule") else []
+        return bool(parts) and self.continuous.issuperset(parts) and len(set(parts)) == len(parts)
+
+    def settle(self, node: AnyNode) -> None:
+        """Note that a node, or each in a vector, has all the moves that it needs."""
+        for leaf in leaves(node):
+            self.waiting.pop(leaf, None)
+
+    def add_own_moves(self, node: AnyNode, factor: float = 1.0) -> None:
+        """Those that its distribution or its type asks for."""
+        own = node.law.automatic_moves(node)
+        for name, arguments in moves_by_type(node) if own is None else own:
+            labelled = dict(arguments)
+            self.add(name, labelled, factor * labelled.pop("weight", 1))
+        self.settle(node)
+
+
+def sources(nodes: Iterable[AnyNode]) -> list[AnyNode]:
+    """The stochastic nodes among these, and those that the others are computed from."""
+    found = list(dict.fromkeys(nodes))
+    seen = set(found)
+    for node in found:
+        for parent in () if node.is_stochastic or not node.random else node.parents:
+            if parent not in seen:
+                seen.add(parent)
+                found.append(parent)
+    return [node for node in found if node.is_stochastic]
+
+
+def _is_continuous(node: AnyNode) -> bool:
+    is_real = node.type.is_a(REAL) or node.type.is_a(REAL.vector) or node.type.is_a(SIMPLEX)
+    is_mixed = isinstance(getattr(node.law, "base", None), Mixture | Jump)
+    return is_real and not is_mixed and node.law.automatic_moves(node) is None
