@@ -61,7 +61,11 @@ for (g in 1:100) {
 whole = model(centre)
 """
 MODELS = {  # the script, its parameters, and how many generations to run
-    "clock_primates": (CLOCK_PRIMATES, "birth, death, log_rate, spread, freqs, exchange, shape, duration, tip_rates", 20000),
+    "clock_primates": (
+        CLOCK_PRIMATES,
+        "birth, death, log_rate, spread, freqs, exchange, shape, duration, tip_rates",
+        20000,
+    ),
     "hierarchical": (HIERARCHICAL, "centre, slope, between, within, intercept", 40000),
 }
 
@@ -80,7 +84,10 @@ def efficiency(name: str, is_automatic: bool, data: Path, seed: int, share: floa
 
         run("VectorMonitors()", 10)  # compiles
         seconds = run("VectorMonitors()", count := int(share * generations))
-        run(f'[mnFile({parameters}, filename="run.log", printgen=1, posterior=FALSE, likelihood=FALSE, prior=FALSE)]', count)
+        run(
+            f'[mnFile({parameters}, filename="run.log", printgen=1, posterior=FALSE, likelihood=FALSE, prior=FALSE)]',
+            count,
+        )
         log = read_log(Path(folder) / "run.log")
     sizes = sorted(zip(map(effective_size, log.values[count // 4 :].T[1:]), log.names[1:], strict=True))
     worst = ", ".join(f"{parameter} {size:.0f}" for size, parameter in sizes[:4])
@@ -100,7 +107,8 @@ def main() -> int:
     for name in options.models:
         ours, theirs = (
             statistics.median(
-                efficiency(name, is_automatic, options.data, seed + 1, options.length) for seed in range(options.repeats)
+                efficiency(name, is_automatic, options.data, seed + 1, options.length)
+                for seed in range(options.repeats)
             )
             for is_automatic in (True, False)
         )

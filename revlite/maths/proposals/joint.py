@@ -52,7 +52,7 @@ def fit(lesson: Matrix, chart: Chart, shape: Matrix) -> None:
     """Fill `shape` with the rows of the covariance's Cholesky factor and then the mean, once all numbers have moved."""
     size = len(chart.point)
     if (covariance := learned_covariance(lesson, chart.always)) is not None:
-        shrinkage = max(1e-6, size / (size + lesson[COUNTS, SAMPLES] / SAMPLES_PER_DRAW))
+        shrinkage = max(1e-6, (size / (size + lesson[COUNTS, SAMPLES] / SAMPLES_PER_DRAW)) ** 2)
         shape[:size] = np.linalg.cholesky((1 - shrinkage) * covariance + shrinkage * np.diag(np.diag(covariance)))
         shape[size] = lesson[MEANS, :size]
     if lesson[COUNTS, SAMPLES] > 2 * size:
