@@ -16,7 +16,7 @@ _load, _repeat = simd.loader(LANES), simd.repeater(LANES)
 
 
 def new_sets(alignments: Sequence[Patterns], count: int) -> Cube:
-    """`count` sets as `[set, block of sites, state and lane]`. The first are those of the tips, at the sites that vary."""
+    """`count` sets as `[set, block of sites, state and lane]`. The first are the tips', at the sites that vary."""
     states = max((patterns.allowed.shape[1] for patterns in alignments), default=1)
     sites = [_varying_sites(patterns) for patterns in alignments]
     size = round_up(sum(map(len, sites)), BLOCK_SITES)

@@ -217,7 +217,7 @@ def _list_old(top: int, count: int, work: Work) -> bool:
 
 @kernel
 def _restate(count: int, known: Matrix, work: Work, to_scores: bool) -> float:
-    """Turn the lengths of the branches at the rearranged nodes into scores, or back. Returns ln d(scores)/d(lengths)."""
+    """Turn the branch lengths at the rearranged nodes into scores, or back. Returns ln d(scores)/d(lengths)."""
     length, ln_slope = work.hung.length, 0.0
     for at in range(count):
         node = work.old[at]
