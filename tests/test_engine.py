@@ -130,3 +130,15 @@ def test_a_vector_that_changes_size_is_logged_in_one_cell(rev):
     rows = [line.split("\t")[4:] for line in (rev.folder / "a.log").read_text().splitlines()[1:]]
     assert all(cell == ",".join("2" * (int(n) + 1)) for n, cell in rows) and len({n for n, _ in rows}) > 1
     assert (rev.folder / "b.log").read_text().startswith("Iteration\tPosterior\tLikelihood\tPrior\tn\n")
+
+
+def test_moves_that_share_the_plan_below_a_hub_sample_the_right_posterior(rev):
+    """Each of 80 data picks one of two means, and 40 weigh as much as its prior, so the means halve 3 and -1."""
+    rev("""for (i in 1:2) x[i] ~ dnNormal(0, 1)
+        flip ~ dnBernoulli(0.5); flip.setValue(0)
+        for (i in 1:80) { y[i] ~ dnNormal(x[1 + i % 2 + 0 * flip], sqrt(40)); y[i].clamp([3, -1][1 + i % 2]) }
+        moves = [mvSlide(x[1], delta=4), mvSlide(x[2], delta=4), mvBinarySwitch(flip)]
+        mcmc(model(x), moves, [mnFile(x, filename="a.log")]).run(10000)""")
+    x = np.loadtxt(rev.folder / "a.log", skiprows=1)[:, -2:]
+    assert x.mean(axis=0) == pytest.approx([1.5, -0.5], abs=0.06)
+    assert x.var(axis=0) == pytest.approx([0.5, 0.5], abs=0.06)

@@ -6,7 +6,7 @@ import numpy as np
 
 from revlite.engine import driver
 from revlite.engine.instructions import VALUE, Assembler, Instruction
-from revlite.engine.plans import Batch, readers_in
+from revlite.engine.plans import Batch, Plan
 from revlite.engine.slots import Slot
 from revlite.graph.node import AnyNode
 from revlite.jit import IntMatrix, Vector
@@ -22,34 +22,41 @@ class Linker:
         self.saves: list[tuple[int, int, int]] = []
         self.successors: list[int] = []
         self.moves: list[list[int]] = []
+        self._laid_out: dict[Batch, list[int]] = {}
 
-    def add_move(self, before: list[Batch], own: Instruction | None, targets: list[Slot], plan: list[Batch]) -> None:
+    def add_move(self, before: Plan, own: Instruction | None, targets: list[Slot], plan: Plan) -> None:
         """A move without its `own` instruction runs every step of its plan."""
         first = len(self.steps)
-        for batch in before:
-            self._add_step(batch.instructions, [], [])
-        start = len(self.steps) + 1
-        readers = readers_in(plan)
-        roots = sorted({at for slot in targets for at in readers.get(slot, ())}) if own else range(len(plan))
+        for batch in before.batches:
+            self._add_step(batch.instructions, self._work(batch.instructions, []), [])
+        start = len(self.steps)
+        end = start + 1 + len(plan.batches)
+        roots = plan.reading(targets) if own else range(-len(plan.batches), 0)
         saves = [(slot.address, slot.address + slot.size * WORD, slot.size) for slot in targets]
-        self._add_step([own] if own else [], saves, (start + at for at in roots))
-        for batch in plan:
-            rows = ((row, each.out.size * WORD) for each in batch.instructions for row in each.rows)
-            saves = [(row[0], row[0] + distance, row[1]) for row, distance in rows]
-            self._add_step(batch.instructions, saves, (start + at for at in batch.successors))
-        self.moves.append([first, start - 1, len(self.steps), 0, 0])
+        proposal = [own] if own else []
+        self._add_step(proposal, self._work(proposal, saves), (end + at for at in roots))
+        for batch in plan.batches:
+            if batch not in self._laid_out:
+                rows = ((row, each.out.size * WORD) for each in batch.instructions for row in each.rows)
+                saves = [(row[0], row[0] + distance, row[1]) for row, distance in rows]
+                self._laid_out[batch] = self._work(batch.instructions, saves)
+            self._add_step(batch.instructions, self._laid_out[batch], (end + at for at in batch.successors))
+        self.moves.append([first, start, end, 0, 0])
 
-    def _add_step(self, batch: list[Instruction], saves: list[tuple[int, int, int]], successors: Iterable[int]) -> None:
+    def _work(self, batch: list[Instruction], saves: list[tuple[int, int, int]]) -> list[int]:
+        """A step's fields up to the end of its saves, which are the same in every plan."""
         call = [0, 0, 0, VALUE]
-        hooks = [0] * 4
         if batch:
-            first, rows = batch[0], [row for instruction in batch for row in instruction.rows]
-            call = [first.entry, self.assembler.table(rows), len(rows), first.role]
-            hooks = [*(first.commit or (0, 0)), *(first.rollback or (0, 0))]
-        starts = len(self.saves), len(self.successors)
+            rows = [row for instruction in batch for row in instruction.rows]
+            call = [batch[0].entry, self.assembler.table(rows), len(rows), batch[0].role]
         self.saves += saves
+        return [*call, len(self.saves) - len(saves), len(self.saves)]
+
+    def _add_step(self, batch: list[Instruction], work: list[int], successors: Iterable[int]) -> None:
+        hooks = [*(batch[0].commit or (0, 0)), *(batch[0].rollback or (0, 0))] if batch else [0] * 4
+        start = len(self.successors)
         self.successors += successors
-        self.steps.append([*call, starts[0], len(self.saves), starts[1], len(self.successors), *hooks, 0, 0, 0])
+        self.steps.append([*work, start, len(self.successors), *hooks, 0, 0, 0])
         self.sources.append(batch)
 
     def tables(self) -> driver.Tables:

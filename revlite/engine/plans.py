@@ -1,6 +1,7 @@
 """For each move, the instructions that it may affect, in order and with like ones run as one loop."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -8,14 +9,73 @@ from revlite.engine.instructions import VALUE, Instruction
 from revlite.engine.slots import Slot
 
 STAGE, LAST = 1 << 24, 1 << 60  # depths
+HUB_READERS = 64
 
 
-@dataclass
+@dataclass(eq=False)
 class Batch:
     """Instructions for one kernel that don't depend on each other."""
 
     instructions: list[Instruction]
-    successors: list[int] = field(default_factory=list)  # the batches that read its results, by position in the plan
+    successors: list[int] = field(default_factory=list)  # the positions of the batches that read its results
+
+
+class Plan:
+    """Batches in order. Positions count back from the end, so that many plans can end in one shared `tail`."""
+
+    def __init__(self, instructions: Iterable[Instruction], tail: "Plan | None" = None) -> None:
+        own = _batches(instructions)
+        self.batches: list[Batch] = own + (tail.batches if tail else [])
+        readers: dict[Slot, set[int]] = {}
+        for at, batch in enumerate(own, start=-len(self.batches)):
+            for instruction in batch.instructions:
+                for slot in instruction.reads:
+                    readers.setdefault(slot, set()).add(at)
+        self._readers: list[dict[Slot, set[int]]] = [readers, *(tail._readers if tail else [])]
+        for batch in own:
+            batch.successors = self.reading({each.out for each in batch.instructions})
+
+    def reading(self, slots: Iterable[Slot]) -> list[int]:
+        """The positions of the batches that read any of these."""
+        return sorted({at for slot in slots for readers in self._readers for at in readers.get(slot, ())})
+
+
+class Planner:
+    """All that follows from a hub, a slot with many readers, is planned once for all the moves that reach it.
+
+    Otherwise a vector of n sampled elements that n nodes read would take n squared to plan.
+    """
+
+    def __init__(self, active: set[Instruction]) -> None:
+        self.active = active
+        self._tails: dict[frozenset[Slot], tuple[set[Instruction], Plan]] = {}
+
+    def plan(self, first: list[Instruction], changed: list[Slot]) -> Plan:
+        near, hubs = self._affected(changed, HUB_READERS)
+        if not hubs:
+            return Plan([*first, *near])
+        if hubs not in self._tails:
+            far = self._affected(hubs)[0]
+            self._tails[hubs] = far, Plan(far)
+        far, tail = self._tails[hubs]
+        head = [*first, *(near - far)]
+        must_wait = any(each.is_heavy or each.may_fail for each in head)  # for the densities in the tail
+        return Plan([*head, *far]) if must_wait else Plan(head, tail)
+
+    def _affected(self, slots: Iterable[Slot], most: float = math.inf) -> tuple[set[Instruction], frozenset[Slot]]:
+        """What follows from these slots, short of those with more than `most` readers, which are listed too."""
+        seen, affected, hubs = set(slots), set[Instruction](), set[Slot]()
+        pending = list(seen)
+        while pending:
+            if len((slot := pending.pop()).readers) > most:
+                hubs.add(slot)
+                continue
+            for reader in self.active.intersection(slot.readers):
+                affected.add(reader)
+                if reader.out not in seen:
+                    seen.add(reader.out)
+                    pending.append(reader.out)
+        return affected, frozenset(hubs)
 
 
 def connect(instructions: list[Instruction]) -> None:
@@ -53,19 +113,7 @@ def needed_for(slots: Iterable[Slot]) -> set[Instruction]:
     return needed
 
 
-def affected_by(slots: Iterable[Slot], among: set[Instruction]) -> list[Instruction]:
-    pending = list(dict.fromkeys(slots))
-    seen, affected = set(pending), set[Instruction]()
-    while pending:
-        for reader in among.intersection(pending.pop().readers):
-            affected.add(reader)
-            if reader.out not in seen:
-                seen.add(reader.out)
-                pending.append(reader.out)
-    return list(affected)
-
-
-def batches(instructions: Iterable[Instruction]) -> list[Batch]:
+def _batches(instructions: Iterable[Instruction]) -> list[Batch]:
     """Densities come as early as they can, since the first zero ends the evaluation; heavy ones come last.
 
     What may fail waits for all that does not depend on it, so it never sees a value that its prior rules out.
@@ -85,18 +133,4 @@ def batches(instructions: Iterable[Instruction]) -> list[Batch]:
         depths[each.out] = max(depth, depths.get(each.out, 0))
         alone = each.rank if each.is_heavy or each.commit or each.rollback else -1
         groups.setdefault((depth, each.role == VALUE, each.role, alone, each.entry), []).append(each)
-    plan = [Batch(groups[key]) for key in sorted(groups, key=lambda key: key[:-1])]
-    readers = readers_in(plan)
-    for batch in plan:
-        outs = dict.fromkeys(each.out for each in batch.instructions)
-        batch.successors = sorted({at for out in outs for at in readers.get(out, ())})
-    return plan
-
-
-def readers_in(plan: list[Batch]) -> dict[Slot, set[int]]:
-    readers: dict[Slot, set[int]] = {}
-    for at, batch in enumerate(plan):
-        for instruction in batch.instructions:
-            for slot in instruction.reads:
-                readers.setdefault(slot, set()).add(at)
-    return readers
+    return [Batch(groups[key]) for key in sorted(groups, key=lambda key: key[:-1])]

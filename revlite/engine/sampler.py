@@ -226,15 +226,15 @@ class Sampler:
         stochastic = [slot for node, slot in self.lowering.slots.items() if node.is_stochastic]
         read_by_moves = [slot for move in moves for each in move.own for slot in each.reads]
         active = plans.needed_for([*(slot for slot, _ in densities), *stochastic, *read_by_moves])
-        known: dict[tuple[Slot, ...], list[plans.Batch]] = {}
+        planner, known = plans.Planner(active), dict[tuple[Slot, ...], plans.Plan]()
         for move in moves:
             for rank, instruction in enumerate([*move.own, *move.splits], -len(move.own) - len(move.splits)):
                 instruction.rank = rank
             if (key := tuple(move.targets)) not in known:
-                known[key] = plans.batches(move.splits + plans.affected_by(move.changed, active))
-            linker.add_move(plans.batches(move.own[:-1]), move.own[-1], move.targets, known[key])
-        linker.add_move([], None, [], plans.batches(plans.needed_for(watched) - active))
-        linker.add_move([], None, [], plans.batches(everything))
+                known[key] = planner.plan(move.splits, move.changed)
+            linker.add_move(plans.Plan(move.own[:-1]), move.own[-1], move.targets, known[key])
+        linker.add_move(plans.Plan([]), None, [], plans.Plan(plans.needed_for(watched) - active))
+        linker.add_move(plans.Plan([]), None, [], plans.Plan(everything))
         return linker
 
 
