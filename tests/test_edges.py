@@ -76,11 +76,11 @@ def test_letters_that_the_font_lacks_get_one_note(rev):
     assert rev.notes.count("Note") == rev.notes.count("lacks 日本") == 1
 
 
-def test_a_spreadsheet_s_total_is_not_taken_for_a_taxon_and_its_remarks_are_passed_over(rev):
-    table = "taxon,age,Remarks\nant,2,checked\nbee,3,\n"
+def test_a_spreadsheet_s_total_is_not_taken_for_a_taxon(rev):
+    table = "taxon,age\nant,2\nbee,3\n"
     (rev.folder / "a.csv").write_text(table)
     assert rev('for (each in readTaxonData("a.csv")) print(each, each.getAge())').split() == ["ant", "2", "bee", "3"]
-    (rev.folder / "a.csv").write_text(table + "Total,5,\n")
+    (rev.folder / "a.csv").write_text(table + "Total,5\n")
     with pytest.raises(RevError, match=r"a\.csv:4: 'Total' is not a taxon"):
         rev('readTaxonData("a.csv")')
     rev('readDataFrame("a.csv")')

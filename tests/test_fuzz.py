@@ -118,10 +118,11 @@ def each_of(rev, *scripts):
     return use
 
 
-def test_rev_text(tmp_path):
-    harmless = Registry()  # reaches neither files nor other programs
+def test_rev_text(tmp_path, monkeypatch):
+    monkeypatch.setattr(Workspace, "path", lambda *_: tmp_path / "any")
+    harmless = Registry()  # without the procedures, which alone reach files and other programs; even print writes files
     for builtin in registry().builtins:
-        if builtin.role in ("function", "distribution") or builtin.name in ("print", "clamp", "setValue", "append"):
+        if builtin.role in ("function", "distribution") or builtin.name in ("clamp", "setValue", "append"):
             harmless.add(builtin)
     workspace = Workspace(harmless, StreamSink(io.StringIO(), io.StringIO()), folder=tmp_path)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from signal import SIGTERM
 
 from revlite.errors import RevError
-from revlite.inference.checkpoints import Saved, read_checkpoint, understood, write_checkpoint
+from revlite.inference.checkpoints import Saved, read_checkpoint, understood, whole, write_checkpoint
 from revlite.inference.crews import Crew
 from revlite.inference.fingerprint import Fingerprint, fingerprint, require_same
 from revlite.inference.interrupts import deferred_signals
@@ -283,5 +283,5 @@ class Analysis:
                 job.outbox.clear()
                 self.logs[job].restore(state["logs"])
             self._stages, self._passed, self._is_finished = list(saved["stages"]), 0, saved["finished"]
-            self.first, self._began = saved["first"], time.monotonic() - saved["seconds"]
+            self.first, self._began = whole(saved["first"]), time.monotonic() - saved["seconds"]
             jobs[0].wake()

@@ -19,6 +19,7 @@ Saved: TypeAlias = dict[str, Any]  # of numbers, text, lists, dicts and arrays; 
 FORMAT = 1
 DOCUMENT = "checkpoint.json"
 LARGEST_LIST = 1000
+DAMAGE = (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError)
 
 
 @contextlib.contextmanager
@@ -73,7 +74,14 @@ def understood(path: Path) -> Iterator[None]:
     """For code that takes a checkpoint apart."""
     try:
         yield
-    except (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError, AttributeError, NotImplementedError):
+    except DAMAGE:
         raise RevError(
             f"'{path}' is damaged, or is not a revlite checkpoint. Those of RevBayes cannot be read."
         ) from None
+
+
+def whole(saved: Any, least: int = 0) -> int:
+    """A count from a checkpoint that is being `understood`, checked now so that it cannot fail later."""
+    if not (isinstance(saved, int) and least <= saved < 2**62):
+        raise ValueError(saved)
+    return saved

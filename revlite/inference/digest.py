@@ -7,7 +7,7 @@ import numpy as np
 from revlite.engine.sampler import Samples, flattened
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
-from revlite.inference.checkpoints import Saved
+from revlite.inference.checkpoints import Saved, whole
 from revlite.inference.monitors import variables_of
 from revlite.inference.summary import Estimate, aligned, figure, warnings
 from revlite.jit import Matrix
@@ -42,7 +42,7 @@ class Digest:
 
     @classmethod
     def restored(cls, saved: Saved) -> "Digest":
-        digest = cls(saved["names"], saved["most_rows"], saved["period"])
+        digest = cls(saved["names"], whole(saved["most_rows"]), whole(saved["period"], least=1))
         digest._parts = [np.asarray(saved["rows"], float)] if len(saved["rows"]) else []
         return digest
 

@@ -15,7 +15,7 @@ from revlite.engine.sampler import Samples
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.inference.chain import Chain, Recipe
-from revlite.inference.checkpoints import Saved
+from revlite.inference.checkpoints import Saved, whole
 from revlite.inference.digest import Digest, digested
 from revlite.inference.fingerprint import stochastic_by_name
 from revlite.inference.logs import Piece
@@ -165,7 +165,8 @@ class Job:
 
     def restore(self, saved: Saved) -> None:
         self._asleep, self._ladder, self._watchers = {key: saved[key] for key in self._asleep}, None, {}
-        self.seed, (self.generation, self.leg, self.position) = saved["seed"], saved["progress"]
+        self.seed = saved["seed"]
+        self.generation, self.leg, self.position = (whole(count, NOT_BEGUN) for count in saved["progress"])
         self.digest = Digest.restored(saved["digest"])
         self.topologies = {name: Digest.restored(each) for name, each in saved["topologies"].items()}
 

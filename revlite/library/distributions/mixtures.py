@@ -103,13 +103,13 @@ class Mixture(NumericLaw[Any]):
 def _made_alike(operand: Any) -> Any:
     """A run holds whichever value is chosen in the same arrays, so all need one size, and trees one order of tips."""
     values = list(value_of(operand))
+    if all(isinstance(value, Tree) for value in values) and any(tree.taxa != values[0].taxa for tree in values):
+        if not is_fixed(operand):
+            raise RevError("The sampled trees of a mixture must be given the same taxa in the same order.")
+        operand = values = [tips_numbered_like(tree, values[0]) for tree in values]
     if fields_of(values) is None:
         raise RevError("The values of a mixture must be numbers, or else vectors, matrices or trees of one size.")
-    if not isinstance(values[0], Tree) or all(tree.taxa == values[0].taxa for tree in values):
-        return operand
-    if not is_fixed(operand):
-        raise RevError("The sampled trees of a mixture must be given the same taxa in the same order.")
-    return [tips_numbered_like(tree, values[0]) for tree in values]
+    return operand
 
 
 def _is_same(a: Any, b: Any) -> bool:

@@ -37,12 +37,11 @@ def _columns(table: Table) -> dict[str, int]:
     names = [_SYNONYMS.get(name, name) for name in names]
     if names[:1] == [""] and "taxon" not in names:  # R's row names
         names[0] = "taxon"
-    has_ages = not {"age", "min_age"}.isdisjoint(names)  # then a column of remarks cannot be one of ages
     for name, written in zip(names, header, strict=True):
-        if name not in COLUMNS and (name or names.index(name) > 0) and (nearest(name, COLUMNS) or not has_ages):
+        if name not in COLUMNS and (name or names.index(name) > 0):
             hint = nearest(name, COLUMNS) or f" The header may name: {', '.join(COLUMNS)}."
             raise RevError(f"'{table.name}' has the unknown column '{written}'.{hint}")
-    if (twice := repeated([name for name in names if name in COLUMNS])) is not None:
+    if (twice := repeated(names)) is not None:
         raise RevError(f"'{table.name}' has two columns for '{twice}'.")
     if "taxon" not in names:
         raise RevError(f"'{table.name}' needs a column named 'taxon'.")
