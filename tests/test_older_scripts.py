@@ -21,6 +21,8 @@ DENSITY = "; x.setValue(tree); x.lnProbability()"
         (TREE, "x ~ dnUniformTopology(@); x.lnProbability()", "names=tree.names()", "taxa=taxa"),
         (TREE, 'fnPruneTree(tree, @=v("a", "c"))', "pruneTaxa", "prune"),
         (TREE, "fnPruneTree(tree, @)", 'retain=v("b", "d")', 'prune=v("a", "c")'),
+        (TREE, f"x ~ dnFBDP({FBD.replace('0.2', '[0.2, 0.7]')}, @=1.5)" + DENSITY, "psiTimes", "phiTimeline"),
+        (TREE, "clade(@taxa, age=3)", "taxa=", ""),
         (TRACE, "@(tree, other)", "symDiff", "symmetricDifference"),
         (TRACE, "mapTree(@)", "treeTrace(trees), burnin=3", "treeTrace([tree], burnin=0)"),
         (TRACE, "treeTrace(@=trees).size()", "branch_length_trees", "trees"),
@@ -89,6 +91,12 @@ def test_characters_with_one_state_have_likelihood_one(rev):
     rev('mcmc(model(x), [mvScale(rate)], [mnModel("x.log")]).run(20)')
     *_, likelihood, prior, rate = map(float, (rev.folder / "x.log").read_text().splitlines()[-1].split())
     assert (likelihood, prior) == pytest.approx((0, stats.expon.logpdf(rate)), abs=1e-5)
+
+
+def test_a_missing_joined_log_is_explained(rev):
+    rev('x ~ dnNormal(0, 1); mcmc(model(x), [mnModel("x.log")], nruns=2).run(3)')
+    with pytest.raises(RevError, match=r"x_run_1\.log.*combine="):
+        rev('readTrace("x.log")')
 
 
 def test_retired_options_get_a_note(rev):

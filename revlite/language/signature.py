@@ -45,7 +45,7 @@ class Parameter:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return () if self.is_variadic else (self.label, *self.aliases)
+        return self.aliases if self.is_variadic else (self.label, *self.aliases)
 
     @property
     def is_required(self) -> bool:

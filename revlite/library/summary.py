@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from revlite.errors import RevError
+from revlite.files import run_path
 from revlite.graph.annotations import Natural, Numbers, Probability, String
 from revlite.graph.call import value_of
 from revlite.graph.law import Law
@@ -21,7 +22,7 @@ from revlite.jit import Vector
 from revlite.language.declare import procedure
 from revlite.language.workspace import Workspace
 from revlite.library.distributions.laws import Univariate, moments_of
-from revlite.tables.logs import burnin_rows, run_path
+from revlite.tables.logs import burnin_rows
 
 COUNTERS = {"iteration", "replicate_id", "gen", "generation", "state", "sample"}  # in the logs of any program
 RUN = 'x ~ dnNormal(0, 1); chain = mcmc(model(x), [mnModel("a.log")]); chain.run(2000, verbose=FALSE); '

@@ -44,11 +44,6 @@ def read_log(path: Path, separator: str = "") -> Log:
     return Log(parser.names, np.concatenate(blocks), parser.text_columns, parser.cut_lines)
 
 
-def run_path(path: Path, run: int) -> Path:
-    """The file of one of several runs, which count from 1."""
-    return path.with_stem(f"{path.stem}_run_{run}")
-
-
 def burnin_rows(burnin: float, rows: int) -> int:
     """The rows to drop: a whole number is a count, and any other a fraction, rounded down."""
     dropped = burnin if isinstance(burnin, int) else int(burnin * rows + 1e-9)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from revlite.errors import RevError
+from revlite.files import run_path
 from revlite.graph.annotations import Bool, IntegerPos, Natural, Probability, Reals, String
 from revlite.graph.types import Type
 from revlite.inference.trace import Trace, read_traces
@@ -11,7 +12,7 @@ from revlite.language.declare import action, method, procedure, update
 from revlite.language.workspace import Workspace
 from revlite.library.general.tables import File, Separator
 from revlite.maths.diagnostics import effective_size, hpd_interval
-from revlite.tables.logs import burnin_rows, run_path
+from revlite.tables.logs import burnin_rows
 
 TRACE = Type("Trace", holds=Trace)
 EXAMPLE = r'write("Iteration\tx\n0\t9\n1\t2\n2\t4\n3\t3\n4\t1\n", filename="a.log"); x = readTrace("a.log")[2]; '

@@ -51,7 +51,7 @@ def slide_fixed(x: Node[Reals], lambda_: Lambda = 1.0, element: Natural = 1) -> 
 
 
 @move("mvVectorScale", target=0.23, example=RATES + "moves = [mvVectorScale(x)]")
-def scale_all(x: Node[RealPositives], lambda_: RealPos = 1.0) -> Call[float]:
+def scale_all(x: Node[RealPositives], lambda_: Lambda = 1.0) -> Call[float]:
     """Multiplies all elements by one factor."""
     changed = real_numbers(x)
     return Call(vector.scale_together, RNG, changed, log_width(lambda_), np.ones(size_of(changed)))

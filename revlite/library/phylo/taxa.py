@@ -87,7 +87,7 @@ def set_max_age(taxon: Taxon, a: RealPos) -> Taxon:
 
 @function("clade", example='pair = clade("owl", "crow"); clade(pair, v("kite", "wren"))')
 def clade(
-    *members: String | Taxon | Clade | list[String] | list[Taxon] | list[Clade],
+    *members: Annotated[String | Taxon | Clade | list[String] | list[Taxon] | list[Clade], Also("taxa")],
     age: RealPos | None = None,
     name: String = "",
     missing: Natural = 0,

@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 
 from revlite.errors import RevError
+from revlite.files import run_path
 from revlite.graph.annotations import Bool, Integer, IntegerPos, Natural, Probability, Real, RealPositives, String
 from revlite.graph.call import element_at
 from revlite.jit import Ints
@@ -23,7 +24,6 @@ from revlite.phylo.traces import credible
 from revlite.phylo.traces.summary import sampled_topology, samples_of_topology
 from revlite.phylo.traces.trace import TreeTrace, read_tree_trace
 from revlite.phylo.tree import Tree
-from revlite.tables.logs import run_path
 
 Burnin: TypeAlias = Integer | Probability
 Trees: TypeAlias = list[TimeTree] | list[BranchLengthTree]
