@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from revlite.jit import Bound, Dims, Ints, Matrix, Vector, kernel
 from revlite.phylo.likelihood import hanging
-from revlite.phylo.likelihood.transitions import transition_matrices, unpack
+from revlite.phylo.likelihood.transitions import matrices_for, unpack
 from revlite.phylo.likelihood.workspace import Pruning
 from revlite.phylo.substitution.mixture import MixtureArrays
 from revlite.phylo.tree import TreeArrays, postorder
 
 Table: TypeAlias = Annotated[NDArray[np.float64], Dims(4)]
+RESCALE_BELOW = 1e-10
 
 
 class Partials(NamedTuple):
@@ -118,13 +119,23 @@ class Posterior:
 
     def edge_rate_probabilities(self, pattern: int) -> Matrix:
         """`[branch, category]`."""
-        below, _, outside = (table[:-1, 0] for table in self.partials(np.array([pattern])))
-        matrices = transition_matrices(self.model, np.outer(self.edge_rates, self.lengths).ravel())
-        joint = np.einsum(
-            "ncij,rncij->ncr", outside[..., None] * below[:, :, None], matrices.reshape(-1, *self.matrices.shape)
+        partials, rate = self.partials(np.array([pattern])), np.zeros(1)
+        layout, matrices, fill = matrices_for(self.model, self.lengths, rate)
+        joint, each = (
+            np.empty((len(self.edge_rates), len(self.lengths), layout.classes)),
+            np.empty(self.matrices.shape[:2]),
         )
+        join = Bound(
+            _join_across, partials, matrices.reshape(len(each), layout.groups, layout.states, -1), layout.lanes, each
+        )
+        for category, rate[0] in enumerate(self.edge_rates):
+            fill()
+            join()
+            joint[category] = each
         (weights,) = self.class_probabilities(np.array([pattern]))
-        return np.asarray(np.einsum("ncr,c->nr", _normalised(joint), weights[:-1]) + weights[-1] / len(self.edge_rates))
+        totals = joint.sum(axis=0)
+        shares = np.divide(weights[:-1], totals, out=np.zeros_like(totals), where=totals > 0)
+        return np.asarray((joint * shares).sum(axis=2).T + weights[-1] / len(self.edge_rates))
 
 
 def _normalised(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -163,5 +174,22 @@ def _multiply(values: Vector, factors: Vector) -> None:
     for state in range(len(values)):
         values[state] *= factors[state]
         total += values[state]
-    for state in range(len(values) if total > 0 else 0):
-        values[state] /= total
+    if total > 0 and not RESCALE_BELOW < total < 1 / RESCALE_BELOW:
+        for state in range(len(values)):
+            values[state] /= total
+
+
+@kernel
+def _join_across(partials: Partials, matrices: Table, lanes: int, out: Matrix) -> None:
+    """For each branch and class, the likelihood of the first pattern with these packed matrices, up to a factor."""
+    below, _, outside = partials
+    for at in range(out.shape[1]):
+        group, lane = at // lanes, at % lanes
+        for edge in range(len(out)):
+            total = 0.0
+            for j in range(below.shape[3]):
+                reaching = 0.0
+                for i in range(below.shape[3]):
+                    reaching += outside[edge, 0, at, i] * matrices[edge, group, j, np.uint64(i * lanes + lane)]
+                total += reaching * below[edge, 0, at, j]
+            out[edge, at] = total

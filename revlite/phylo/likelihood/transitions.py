@@ -1,6 +1,7 @@
 """Transition matrices exp(Qt) for a list of branches, laid out for pruning."""
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -116,6 +117,15 @@ def unpack(layout: Layout, matrices: Vector, slots: Ints) -> NDArray[np.float64]
 
 def transition_matrices(model: MixtureArrays, lengths: Vector, edge_rates: Vector | None = None) -> NDArray[np.float64]:
     """exp(Qt) as `[branch, class, from, to]`. The model has matrices for each branch, or one set for all."""
+    layout, matrices, fill = matrices_for(model, lengths, np.ones(1) if edge_rates is None else edge_rates)
+    fill()
+    return unpack(layout, matrices, np.arange(len(lengths)))
+
+
+def matrices_for(
+    model: MixtureArrays, lengths: Vector, edge_rates: Vector
+) -> tuple[Layout, Vector, Callable[[], object]]:
+    """Room for a matrix for each branch, and what fills it for the `edge_rates` as they then are."""
     layout = Layout.of(len(model.invariable), len(model.rate))
     count, n_bases = len(lengths), len(model.q) // layout.classes
     bases, requests, matrices = new_bases(layout, n_bases), new_requests(count), new_matrices(layout, count)
@@ -126,9 +136,6 @@ def transition_matrices(model: MixtureArrays, lengths: Vector, edge_rates: Vecto
         prepare_basis()
     requests.used[0], requests.lengths[:] = count, lengths
     requests.places[:, SLOT], requests.places[:, BASIS] = np.arange(count), np.arange(count) % n_bases
-    rates = np.pad(model.rate, (0, layout.groups * layout.lanes - layout.classes))
-    for serve in exponentiators(
-        layout, requests, rates, np.ones(1) if edge_rates is None else edge_rates, bases, matrices
-    ):
-        serve()
-    return unpack(layout, matrices, requests.places[:, SLOT])
+    rates = np.append(model.rate, np.zeros(layout.groups * layout.lanes - layout.classes))
+    kernels = exponentiators(layout, requests, rates, edge_rates, bases, matrices)
+    return layout, matrices, lambda: [serve() for serve in kernels]

@@ -41,21 +41,38 @@ def two_states(alpha: float, zeros: Vector, out: MixtureArrays) -> MixtureArrays
 
 @kernel
 def many_states(alpha: float, counts: Matrix, out: MixtureArrays) -> MixtureArrays:
-    """A class for each row of a `lattice`, weighted by its Dirichlet-multinomial probability.
+    """A class for each row of a `lattice`, with a Dirichlet-multinomial weight and shares drawn towards the centre.
 
-    The shares are drawn towards the centre, so that their mean and covariance are exactly the Dirichlet's.
+    These two are chosen so that the frequencies have the Dirichlet's covariance and, if they can, its skewness.
     """
-    states, draws, alpha = counts.shape[1], counts[0, 0], min(alpha, EVEN * EVEN)
-    spread = sqrt(draws / (draws + states * alpha))
+    states, draws = counts.shape[1], counts[0, 0]
+    total = states * min(alpha, EVEN * EVEN)
+    matching = _equally_skewed(total, draws)
+    spread = sqrt(draws * (1 + matching) / ((draws + matching) * (1 + total)))
     for at in range(len(counts)):
         weight, drawn = 1.0, 0
         for state in range(states):
             out.stationary[at, state] = (1 - spread) / states + spread * counts[at, state] / draws
             for before in range(int(counts[at, state])):
-                weight *= (alpha + before) / (states * alpha + drawn) * (drawn + 1) / (before + 1)
+                weight *= (matching / states + before) / (matching + drawn) * (drawn + 1) / (before + 1)
                 drawn += 1
         out.weight[at] = weight
     return _complete(out)
+
+
+@kernel
+def _equally_skewed(total: float, draws: float) -> float:
+    """The concentration at which so many draws are as skewed as a Dirichlet of concentration `total`, by bisection."""
+    low, high = 0.0, 1.0
+    for _ in range(40):
+        middle = (low + high) / 2
+        trial = total / middle
+        own, drawn, wanted = trial / (2 + trial), trial / (2 * draws + trial), total / (2 + total)
+        if own * own - drawn * drawn < wanted * wanted * (1 - drawn * drawn):
+            high = middle
+        else:
+            low = middle
+    return min(total / high, EVEN)
 
 
 @kernel

@@ -129,6 +129,8 @@ def symmetric_dirichlet(alpha: Node[RealPos], numStates: Natural = 2, numCats: I
     """
     if numCats > dirichlet.MAX_CLASSES:
         raise RevError(f"numCats is at most {dirichlet.MAX_CLASSES:,}, not {numCats:,}.")
+    if not alpha.value > 0:
+        raise RevError("'alpha' must be greater than 0.")
     if len(blank(numStates).q) == 2:
         return Classes.made_by(dirichlet.two_states, (2, numCats), alpha, np.zeros(numCats)).call
     counts = dirichlet.lattice(numStates, numCats + 1)

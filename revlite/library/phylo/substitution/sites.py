@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.graph.annotations import MatrixReal, Natural, Probabilities, RealPositives, Reals
+from revlite.graph.annotations import MatrixReal, Natural, RealPositives, Reals
 from revlite.graph.call import element_at, value_of
 from revlite.jit import Matrix
 from revlite.language.declare import action, method
@@ -87,9 +87,9 @@ def _edge_posterior(variable: Stochastic[Any], site: int) -> Matrix:
 
 
 @method("edgeRateProbabilities", example=EDGES + "seq.edgeRateProbabilities(site=3)[1]")
-def edge_rate_probabilities(variable: Stochastic[Alignment], site: Natural = 1) -> list[Probabilities]:
-    """For each branch, the chance of each of `edgeRates` given one of the included characters."""
-    return list(np.minimum(_edge_posterior(variable, site), 1.0))
+def edge_rate_probabilities(variable: Stochastic[Alignment], site: Natural = 1) -> MatrixReal:
+    """A row for each branch: the chance of each of `edgeRates` given one of the included characters."""
+    return np.minimum(_edge_posterior(variable, site), 1.0)
 
 
 @method("edgeRateMeans", example=EDGES + "seq.edgeRateMeans(site=3)")
