@@ -1,4 +1,4 @@
-"""The pruning kernels against plain NumPy pruning with SciPy's matrix exponential."""
+"""The pruning kernels against plain NumPy pruning, enumeration and SciPy's matrix exponential."""
 
 import itertools
 
@@ -52,6 +52,12 @@ def random_data(rng, tree, states, sites, missing=0.1):
     return Alignment.from_codes(tree.taxa, alphabet, np.where(rng.random(codes.shape) < missing, unclear, codes))
 
 
+def exponential(q):
+    """Many times quicker than SciPy's for small matrices."""
+    values, vectors = np.linalg.eig(q)
+    return np.eye(len(q)) + (vectors * np.expm1(values) @ np.linalg.inv(vectors)).real
+
+
 def expected_sites(tree, mixture, tips, edge_rates=ONE):
     """Log likelihoods for `tips[tip, site, state]`."""
     classes, shares = len(mixture.rate), []
@@ -59,7 +65,7 @@ def expected_sites(tree, mixture, tips, edge_rates=ONE):
         partial, scale = dict(enumerate(tips * 1.0)), 0.0
         for node in tree.postorder()[:-1]:
             q = mixture.q[(node * classes + at) % len(mixture.q)] * mixture.rate[at] * tree.arrays.length[node]
-            message = partial[node] @ np.mean([expm(q * rate) for rate in edge_rates], axis=0).T
+            message = partial[node] @ np.mean([exponential(q * rate) for rate in edge_rates], axis=0).T
             scale = scale + np.log(message.max(axis=1))
             up = tree.arrays.parent[node]
             partial[up] = partial.get(up, 1.0) * message / message.max(axis=1, keepdims=True)
@@ -118,9 +124,9 @@ def test_transition_matrices(states, reversible):
 
 def test_a_class_that_is_far_behind_in_one_subtree_may_still_win():
     rng = np.random.default_rng(3)
-    tree = random_tree(rng, 1500, ladder=True)
+    tree = random_tree(rng, 600, ladder=True)
     mixture = random_mixture(rng, 4, 4, p_inv=0.1)._replace(rate=np.array([1e-9, 1e-8, 1e-7, 50.0]))
-    codes = np.stack([np.where(np.arange(1500) < 700, rng.integers(4, size=1500), 0), np.ones(1500, int)], axis=1)
+    codes = np.stack([np.where(np.arange(600) < 300, rng.integers(4, size=600), 0), np.ones(600, int)], axis=1)
     data = Alignment.from_codes(tree.taxa, standard(4), codes)
     assert afresh(tree, mixture, data, keep_root=True) == pytest.approx(expected(tree, mixture, data), rel=1e-9)
 

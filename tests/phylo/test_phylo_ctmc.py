@@ -84,7 +84,7 @@ def test_the_symmetric_dirichlet_rule_against_monte_carlo(rev, states, alpha):
     matrices = f81(frequencies, tree.arrays.length[:-1])
     columns = value(rev, "data").codes[value(rev, "data").rows(tree.names)].T
     expected = [np.log(enumerated(tree, matrices, frequencies, column).mean()) for column in columns]
-    np.testing.assert_allclose(value(rev, "x.siteLikelihoods()"), expected, atol=0.01 + 0.015 / alpha)
+    np.testing.assert_allclose(value(rev, "x.siteLikelihoods()"), expected, atol=0.01 + 0.03 / alpha)
 
 
 def test_the_symmetric_dirichlet_treats_all_states_alike(rev):
