@@ -35,6 +35,9 @@ def test_value(text, shown, rev):
         ("x ~ dnNormal(); mcmc(model(x)).run(-1)", r"Usage:\n[^\n]*$"),
         ('readTrace("a\0b")', "control character"),
         (r'readTrace("C:\data\new.log")', "write / between folders"),
+        ("summary(3.5)", "^summary: '(?!mass)"),
+        ("for (i in 1:2) x[i] ~ dnNormal(); x.clamp([1, 2])", r"x\[i\].clamp"),
+        ("x <- -1; x[1] <- 2", "is an Integer"),
         ("exit", r"q\(\)"),
         ('readTrace("~nobody_of_this_name/a.log")', "no file"),
         ("fnSymmetricDirichletMk(1, 2, 1000000000000)", "at most"),
@@ -85,3 +88,18 @@ def test_a_spreadsheet_s_total_is_not_taken_for_a_taxon(rev):
         rev('readTaxonData("a.csv")')
     rev('readDataFrame("a.csv")')
     assert "a.csv:4: the row 'Total' is read as data" in rev.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("m = model(x); y ~ dnNormal(x, 1); y.clamp(5); c = mcmc(m)", "'y' was clamped after model()"),
+        ("y ~ dnNormal(x, 1); m = model(x); y.clamp(5); c = mcmc(m)", "'y' was clamped after model()"),
+        ("c = mcmc(model(x), [mvScale(x)])", "never changes a sign"),
+        ("y ~ dnNormal(x, 1); y.clamp(5); c = mcmc(model(x), [mvScale(x), mvSlide(x)])", None),
+        ("x ~ dnNormal(0, 1, min=0, max=9); c = mcmc(model(x), [mvScale(x)])", None),
+    ],
+)
+def test_a_run_warns_of_slips_that_would_give_another_posterior(text, warning, rev):
+    rev(f"x ~ dnNormal(0, 1); {text}; c.run(1)")
+    assert warning in rev.notes if warning else "Warning" not in rev.notes

@@ -9,7 +9,7 @@ from revlite.engine.instructions import VALUE, Instruction
 from revlite.engine.slots import Slot
 
 STAGE, LAST = 1 << 24, 1 << 60  # depths
-HUB_READERS = 64
+HUB_ROWS = 64
 
 
 @dataclass(eq=False)
@@ -41,7 +41,7 @@ class Plan:
 
 
 class Planner:
-    """All that follows from a hub, a slot with many readers, is planned once for all the moves that reach it.
+    """All that follows from a hub, a slot that many rows read, is planned once for all the moves that reach it.
 
     Otherwise a vector of n sampled elements that n nodes read would take n squared to plan.
     """
@@ -51,7 +51,7 @@ class Planner:
         self._tails: dict[frozenset[Slot], tuple[set[Instruction], Plan]] = {}
 
     def plan(self, first: list[Instruction], changed: list[Slot]) -> Plan:
-        near, hubs = self._affected(changed, HUB_READERS)
+        near, hubs = self._affected(changed, HUB_ROWS)
         if not hubs:
             return Plan([*first, *near])
         if hubs not in self._tails:
@@ -63,11 +63,12 @@ class Planner:
         return Plan([*head, *far]) if must_wait else Plan(head, tail)
 
     def _affected(self, slots: Iterable[Slot], most: float = math.inf) -> tuple[set[Instruction], frozenset[Slot]]:
-        """What follows from these slots, short of those with more than `most` readers, which are listed too."""
+        """What follows from these slots, short of those that more than `most` rows read, which are listed too."""
         seen, affected, hubs = set(slots), set[Instruction](), set[Slot]()
         pending = list(seen)
         while pending:
-            if len((slot := pending.pop()).readers) > most:
+            slot = pending.pop()
+            if len(slot.readers) > most or sum(len(reader.rows) for reader in slot.readers) > most:
                 hubs.add(slot)
                 continue
             for reader in self.active.intersection(slot.readers):

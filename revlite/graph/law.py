@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
-from revlite.errors import RevError
+from revlite.errors import RevError, with_article
 from revlite.graph.call import Call
 from revlite.graph.node import AnyNode, Node, Rule, constant
 from revlite.graph.types import REAL, Type, cost, type_of
@@ -103,7 +103,7 @@ def set_value(node: AnyNode, value: Any, rng: Rng) -> None:
             break
         kind = kind.parent
     if not kind.admits(value) and cost(type_of(value), kind) is None:
-        raise RevError(f"'{node}' holds a {node.type}, and cannot take this {type_of(value)}.")
+        raise RevError(f"'{node}' holds {with_article(node.type)}, and cannot take this {type_of(value)}.")
     settle(node, node.law.adopt(node, kind.cast(value)), rng)
 
 

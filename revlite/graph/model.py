@@ -16,7 +16,8 @@ class Model:
         self.copies: dict[AnyNode, AnyNode] = {}  # by the node that each was copied from
         self.nodes: list[AnyNode] = []
         self.named: dict[str, AnyNode] = {}
-        self._include(_connected(roots))
+        self.originals = list(roots)
+        self._include(_connected(self.originals))
 
     def copy(self) -> "Model":
         model = Model(self.nodes)
@@ -31,6 +32,12 @@ class Model:
     @property
     def free(self) -> list[AnyNode]:
         return [node for node in self.stochastic if not node.clamped]
+
+    def missed_data(self) -> list[AnyNode]:
+        """The variables that are clamped and connected to the originals now, but were not when those were copied."""
+        clamped = (node for node in _connected(self.originals) if node.clamped and not node.forgotten)
+        missed = [node for node in clamped if not getattr(self.copies.get(node), "clamped", False)]
+        return sorted(missed, key=lambda node: node.serial)
 
     def find(self, node: AnyNode) -> AnyNode:
         """The model's own version of a node. A constant or a formula over the model's nodes is added if need be."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from revlite.errors import RevError, Span
+from revlite.errors import RevError, Span, with_article
 from revlite.graph.call import element_at
 from revlite.graph.law import stochastic
 from revlite.graph.node import Node
@@ -46,7 +46,9 @@ class Assignments:
             if operator != "~":
                 return scope.assign(name, place, snapshot(result, operator == "=", span))
             if not result.type.is_a(DISTRIBUTION):
-                raise RevError(f"The right side of ~ must be a distribution, such as dnNormal(), not a {result.type}.")
+                raise RevError(
+                    f"The right side of ~ must be a distribution, such as dnNormal(), not {with_article(result.type)}."
+                )
             return scope.assign(name, place, following(stochastic(as_node(result), workspace.rng), span))
 
         checked = located(assign, span)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from revlite.errors import RevError, Span
+from revlite.errors import RevError, Span, with_article
 from revlite.graph.types import INTEGER
 from revlite.language.overloads import Typed
 from revlite.language.scope import Scope
@@ -23,6 +23,6 @@ def located(expression: Expression, span: Span) -> Expression:
 
 def whole(index: Typed) -> int:
     if not INTEGER.admits(index.value):
-        given = index.value if index.type.dtype else f"a {index.type}"
+        given = index.value if index.type.dtype else f"{with_article(index.type)}"
         raise RevError(f"An index must be a whole number, not {given}.")
     return int(index.value)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from revlite.errors import RevError, Span
+from revlite.errors import RevError, Span, with_article
 from revlite.graph.call import element_at
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import ANY, INTEGER, NATURAL, REAL, cost, type_of, vector_of
@@ -197,7 +197,7 @@ def _pick(vector: Typed, index: Typed, span: Span) -> AnyNode:
     if not index.random:
         whole(index)
     elif cost(index.type, INTEGER) is None:
-        raise RevError(f"An index that can change must be a whole number, not a {index.type}.")
+        raise RevError(f"An index that can change must be a whole number, not {with_article(index.type)}.")
     kind = vector.type.element or ANY
     node: AnyNode = Node(None, kind, PICKED, [as_node(vector), as_node(index)])
     node.span = span

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from revlite.errors import RevError
+from revlite.errors import RevError, with_article
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import ANY, Type, cost, named
 from revlite.language.declare import Builtin
@@ -41,7 +41,9 @@ class UserFunction(Builtin):
         if kind is result.type or result.type.linked:
             return result if type(result) is Value or result.type.linked else Value(result.value, kind)
         if cost(result.type, kind) is None and not kind.admits(result.value):
-            raise RevError(f"'{self.name}' is declared to return a {kind}, but gave a {result.type}.")
+            raise RevError(
+                f"'{self.name}' is declared to return {with_article(kind)}, but gave {with_article(result.type)}."
+            )
         return Value(kind.cast(result.value), kind)
 
     def outer_names(self) -> list[str]:

@@ -3,6 +3,7 @@
 from revlite.errors import RevError, nearest, with_article
 from revlite.graph.node import Node
 from revlite.graph.types import cost
+from revlite.graph.vectors import is_gathered
 from revlite.language.declare import Builtin, Registry
 from revlite.language.overloads import Typed
 
@@ -23,6 +24,8 @@ def require_method(registry: Registry, target: Typed, name: str) -> None:
         raise RevError(f"RevBayes's method '{name}' is not supported yet.")
     if overloads and all(overload.parameters[0].takes == "stochastic" for overload in overloads):
         what = f"'{target}'" if isinstance(target, Node) else "this"
+        if isinstance(target, Node) and is_gathered(target) and target.random:
+            what += f", whose elements are the variables. Call {target}[i].{name}(...) in a loop"
         raise RevError(f"'{name}' is a method of stochastic variables, made with ~, and does not suit {what}.")
     raise RevError(f"{subject} has no method '{name}'.{nearest(name, methods_of(registry, target))}")
 

@@ -135,7 +135,8 @@ class _Matcher:
                 if fit[1] is None or fit[1] is ANY:
                     break
             elif not parameter.is_required and not parameter.is_variadic and _is_meant(argument.type, parameter):
-                return fitting[0] if fitting else next(needed, parameter)
+                is_last_chance = free[0].is_required and None not in self.labels[at + 1 :]
+                return fitting[0] if fitting else next(needed, free[0] if is_last_chance else parameter)
         if not free:
             raise _MismatchError(f"there are too many arguments ({len(self.arguments)}).", 0)
         return (fitting or free)[0]

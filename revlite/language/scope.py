@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from revlite.errors import RevError, Span, nearest
+from revlite.errors import RevError, Span, nearest, with_article
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import ANY, EMPTY, items, type_of
 from revlite.graph.vectors import HOLE, SAME, gather, is_gathered
@@ -108,7 +108,7 @@ def _exploded(node: AnyNode) -> AnyNode:
         return gather(node.parents)
     kind = node.type.element
     if not kind:
-        raise RevError(f"'{node}' is a {node.type}, which has no elements to assign to.")
+        raise RevError(f"'{node}' is {with_article(node.type)}, which has no elements to assign to.")
     if node.rule:
         raise RevError(f"'{node}' is one node, made with := or ~, so its elements cannot be assigned one by one.")
     elements: list[AnyNode] = [Node(item, type_of(item) if kind is ANY else kind) for item in items(node.value)]

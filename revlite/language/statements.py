@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
-from revlite.errors import RevError
+from revlite.errors import RevError, with_article
 from revlite.graph.types import ANY, BOOL, NULL, items, type_of
 from revlite.language.expressions import Expressions
 from revlite.language.functions import define
@@ -108,7 +108,9 @@ class Statements:
             vector = values(scope)
             kind = vector.type.element
             if not kind:
-                raise RevError(f"'for' runs over a vector, such as 1:n, not a {vector.type}.", syntax.values.span)
+                raise RevError(
+                    f"'for' runs over a vector, such as 1:n, not {with_article(vector.type)}.", syntax.values.span
+                )
             is_mixed, variable = kind in (ANY, ANY.vector), None
             for item in items(vector.value):
                 if is_mixed or variable is None or scope.own.get(name) is not variable or not variable.by_value:
@@ -124,7 +126,7 @@ class Statements:
 
 def _holds(condition: Typed, syntax: ast.Syntax) -> bool:
     if not condition.type.dtype:
-        raise RevError(f"A condition must be TRUE, FALSE or a number, not a {condition.type}.", syntax.span)
+        raise RevError(f"A condition must be TRUE, FALSE or a number, not {with_article(condition.type)}.", syntax.span)
     if math.isnan(condition.value):
         raise RevError("This condition is NaN, which is neither true nor false.", syntax.span)
     return bool(condition.value)

@@ -5,9 +5,13 @@ import re
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from revlite.errors import RevError
+from revlite.graph.call import value_of
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode, Node
+from revlite.graph.types import REAL_POS
 from revlite.inference.deferred import Move
 from revlite.language.values import printed
 from revlite.language.workspace import Workspace
@@ -17,6 +21,7 @@ from revlite.library.automatic.trees import choose_for_clocks, choose_for_unroot
 from revlite.library.moves.by_type import Choice
 
 MOST_FIXED = 12
+SCALINGS = ("mvScale", "mvScaleBactrian", "mvVectorScale", "mvUpDownScale")
 MOST_LINES = 60
 LAST_INDEX = re.compile(r"\[(\d+)\](?=[,)])")
 
@@ -25,21 +30,31 @@ def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tup
     """The script's moves with automatic ones added, and lines that say what was added and what stays fixed."""
     empty = [move for move in given if move.takes_additions and not move.added]
     given = [move for move in given if move not in empty]
-    moved = set[AnyNode]()
+    moved, not_only_scaled = set[AnyNode](), set[AnyNode]()
     for proposal in (move.proposal(model) for move in given):
         for node in proposal.nodes:
             if node.clamped:
                 raise RevError(f"'{node}' is clamped, so {proposal.name} cannot move it. Remove the move or the clamp.")
         moved.update(proposal.nodes if proposal.weight else ())
+        not_only_scaled.update(() if proposal.name in SCALINGS else proposal.nodes)
     idle = [node for node in model.free if node not in moved and node.latent not in moved]
     choices = _choose(model, [node for node in idle if not node.pinned])
     lines = [f"Left out, since nothing was added to it: {move.name}." for move in empty]
     if fixed := [str(node) for node in idle if node.pinned]:
         lines.append(f"Fixed by setValue, with no move: {', '.join(_shortened(fixed, MOST_FIXED))}.")
+    scaled = moved - not_only_scaled
+    if signed := [str(node) for node in model.free if node in scaled and _has_either_sign(node)]:
+        names = ", ".join(_shortened(signed, MOST_FIXED))
+        lines.append(f"Warning: scaling never changes a sign, but the prior allows either for {names}. Add mvSlide.")
     if choices:
         script = _in_loops([line for choice in choices for line in _as_rev(choice)])
         lines += ["Automatic moves:", *(f"  {line}" for line in _shortened(script, MOST_LINES))]
     return [*given, *(_made(workspace, choice) for choice in choices)], lines
+
+
+def _has_either_sign(node: AnyNode) -> bool:
+    lower, upper = map(value_of, node.law.bounds)
+    return not node.type.is_a(REAL_POS) and bool(np.any(np.less(lower, 0) & np.greater(upper, 0)))
 
 
 def _choose(model: Model, free: list[AnyNode]) -> list[Choice]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from revlite.errors import RevError
+from revlite.errors import RevError, with_article
 from revlite.graph.annotations import Bool, Natural, Number, Numbers
 from revlite.graph.call import Call
 from revlite.graph.node import AnyNode, Node
@@ -67,7 +67,7 @@ def append(workspace: Workspace, vector: Node[list[Any]], x: Node[Any]) -> None:
     """Adds an element, or a vector of them, at the end."""
     kind = appended_type(vector.type, x.type)
     if kind is ANY.vector and vector.type is not ANY.vector:
-        raise RevError(f"A {vector.type} cannot hold a {x.type}.")
+        raise RevError(f"A {vector.type} cannot hold {with_article(x.type)}.")
     is_several = x.type.depth >= vector.type.depth
     if is_gathered(vector) or x.type.linked:
         _append_nodes(workspace, vector, x, is_several)
@@ -113,7 +113,7 @@ def erase(vector: Node[list[Any]], x: Node[Any]) -> Any:
 def _in_order(vector: AnyNode) -> Any:
     _refuse_formula(vector)
     if not holds_numbers(vector.type) and vector.type.element is not STRING:
-        raise RevError(f"Numbers and strings can be put in order, but a {vector.type} cannot.")
+        raise RevError(f"Numbers and strings can be put in order, but {with_article(vector.type)} cannot.")
     return np.sort(vector.value)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from revlite.engine.proposal import Changed
-from revlite.errors import RevError
+from revlite.errors import RevError, with_article
 from revlite.graph.node import AnyNode
 from revlite.graph.types import REAL, SIMPLEX, SYMMETRIC_MATRIX, Type
 from revlite.graph.vectors import leaves
@@ -38,7 +38,9 @@ def real_numbers(*nodes: AnyNode) -> Changed:
             raise RevError(f"'{node}' must keep its sum of 1. Move it with mvBetaSimplex or mvDirichletSimplex.")
         if node.type.is_a(SYMMETRIC_MATRIX) or not number_type(node.type).is_a(REAL):
             hint = " Move whole numbers with mvRandomGeometricWalk." * bool(node.type.dtype)
-            raise RevError(f"This move is for real numbers that vary freely, and '{node}' is a {node.type}.{hint}")
+            raise RevError(
+                f"This move is for real numbers that vary freely, and '{node}' is {with_article(node.type)}.{hint}"
+            )
     return changed
 
 
