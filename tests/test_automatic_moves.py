@@ -55,6 +55,12 @@ def test_the_learned_joint_move_keeps_the_prior_given_a_tree(rev):
     assert_means(sampled(rev, moves, 12000), [digamma(1), 3])
 
 
+def test_a_tree_that_never_changes_does_not_stop_the_learning(rev):
+    rev('tree <- readTrees(text="(a:1,b:1);")[1]; rate ~ dnGamma(3, 1); figures := [rate]')
+    chain = sampled(rev, "[mvScale(rate, 0.3), mvLearnedJoint(together=rate, given=tree)]", 4000)
+    assert effective_size(chain[:, 0]) > 500
+
+
 def test_parameters_that_carry_their_effects_keep_the_prior(rev):
     rev(EFFECTS)
     carrying = ["m, x, shift=1", "m, y, shift=1", "sd, x, stretch=1", "sd, y, stretch=0.5", "rate, w, shift=-1"]

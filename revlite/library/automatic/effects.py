@@ -51,6 +51,6 @@ def _centre_and_spread(effect: AnyNode, on_logs: bool) -> np.ndarray:
     if not isinstance(law, Univariate):
         return np.zeros(2)
     with np.errstate(all="ignore"):
-        quartiles = law.quantile(QUARTILES).value
+        quartiles = np.asarray(law.quantile(QUARTILES).value)
         low, middle, high = np.log(quartiles) if on_logs else quartiles
         return np.nan_to_num([middle, np.log(high - low)], posinf=0, neginf=0)

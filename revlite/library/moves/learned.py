@@ -59,7 +59,7 @@ def learned_joint(
 
     def tune(lesson: Matrix, step: float, usual: float) -> float:
         was_in_use = shape.array[0, 0]
-        joint.fit(lesson, chart, shape.array)
+        joint.fit(lesson, chart, shape.array, fixed=int(given is not None))
         return usual if was_in_use else step
 
     step = Step(angle, "angle", least=1e-3, most=WIDEST_ANGLE)

@@ -48,9 +48,13 @@ def new_chart(bounds: Matrix, simplexes: Ints, extra: int, is_scaled: bool) -> C
     return Chart(is_scaled, bounds, simplexes, places, np.array([0, 0, 2**62]), *np.zeros((2, extra + len(places))))
 
 
-def fit(lesson: Matrix, chart: Chart, shape: Matrix) -> None:
-    """Fill `shape` with the rows of the covariance's Cholesky factor and then the mean, once all numbers have moved."""
+def fit(lesson: Matrix, chart: Chart, shape: Matrix, fixed: int) -> None:
+    """Fill `shape` with the rows of the covariance's Cholesky factor and then the mean, once all numbers have moved.
+
+    The first `fixed` coordinates are the given ones, which need not move at all.
+    """
     size = len(chart.point)
+    lesson[PRODUCTS + np.arange(fixed), np.arange(fixed)] += 1e-12
     if (covariance := learned_covariance(lesson, chart.always)) is not None:
         shrinkage = max(1e-6, (size / (size + lesson[COUNTS, SAMPLES] / SAMPLES_PER_DRAW)) ** 2)
         shape[:size] = np.linalg.cholesky((1 - shrinkage) * covariance + shrinkage * np.diag(np.diag(covariance)))
@@ -135,4 +139,4 @@ def carry(rng: Rng, x: Vector, effects: Vector, spread: float, on_logs: Ints, sh
     for at in range(len(effects)):
         moved = mean + shift * step + factor * (effects[at] - mean)
         effects[at] = exp(moved) if on_logs[1] else moved
-    return step * (on_logs[0] + stretch * (len(effects) - 1) + on_logs[1] * shift * len(effects))
+    return step * float(on_logs[0] + stretch * (len(effects) - 1) + on_logs[1] * shift * len(effects))

@@ -124,7 +124,7 @@ def _bucket(key: int, starts: Ints) -> int:
 
 @kernel(inline=True)
 def _setting(clade: int, sister: int) -> int:
-    return (clade ^ sister * MIXER) & (2**KEY_BITS - 1)
+    return (clade ^ sister * MIXER) & ((1 << KEY_BITS) - 1)
 
 
 @kernel

@@ -18,6 +18,7 @@ from revlite.library.moves.targets import real_numbers, variables
 from revlite.library.phylo.examples import UNROOTED
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
 from revlite.library.phylo.types import BRANCH_LENGTH_TREE, BranchLengthTree
+from revlite.phylo.likelihood.patterns import Patterns
 from revlite.phylo.parsimony import new_sets
 from revlite.phylo.proposals import guided, learned
 from revlite.phylo.proposals.hung import new_hung
@@ -41,7 +42,7 @@ def parsimony_spr(tree: Stochastic[BranchLengthTree], lengths: Lengths = None, t
 
 def _guide(tree: AnyNode) -> guided.Guide:
     size = tree.value.n_nodes
-    sets = new_sets([each.law.patterns(each.value) for each in characters_on(tree)], 2 * size + 1)
+    sets = new_sets(_patterns_on(tree), 2 * size + 1)
     return guided.Guide(new_hung(size), sets, np.zeros(size))
 
 
@@ -104,26 +105,23 @@ def branch_length_step(
     return Call(guided.step_own_length, RNG, own_lengths(lengths), step)
 
 
-def characters_on(tree: AnyNode) -> list[AnyNode]:
-    """The observed characters that evolve on a tree, or on one that is made from it."""
+def _patterns_on(tree: AnyNode) -> list[Patterns]:
+    """The observed characters that evolve on a tree, or on one that is made from it and has the same tips."""
     found, trees = [], [tree]
     for each in trees:
         for child in each.children:
             if child.type.is_a(BRANCH_LENGTH_TREE) and not child.is_stochastic and child not in trees:
                 trees.append(child)
-            on_it = (node for node in child.children if node.clamped and isinstance(node.law, PhyloCTMC))
-            found += [node for node in on_it if node.law.tree is each and each.value.taxa == tree.value.taxa]
+            for node in child.children:
+                if node.clamped and isinstance(law := node.law, PhyloCTMC) and law.tree.value.taxa == tree.value.taxa:
+                    found.append(law.patterns(node.value))
     return found
-
-
-def has_own_lengths(tree: AnyNode) -> bool:
-    return getattr(tree.law, "lengths", True) is not None
 
 
 def own_lengths(tree: AnyNode) -> Changed:
     changed = variables(tree)
-    if not has_own_lengths(tree):
-        raise RevError(f"'{tree}' is a bare topology. Give this move the lengths that treeAssembly adds to it.")
+    if getattr(tree.law, "lengths", True) is None:
+        raise RevError(f"'{tree}' is a bare topology. Its lengths are those that treeAssembly gives it: move these.")
     return changed
 
 

@@ -5,7 +5,6 @@ from math import inf
 import numpy as np
 
 from revlite.engine.proposal import ACCEPT, POSTERIOR, Changed, Posterior, Step, ln_ratio
-from revlite.errors import RevError
 from revlite.graph.annotations import RealPos
 from revlite.graph.call import RNG, Call
 from revlite.jit import Ints, Rng, Vector, kernel
@@ -13,6 +12,7 @@ from revlite.jit.scalar import exp
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
 from revlite.library.phylo.examples import DATED, UNROOTED
+from revlite.library.phylo.moves.guided import own_lengths
 from revlite.library.phylo.types import BranchLengthTree, TimeTree
 from revlite.phylo.proposals import dated, unrooted
 from revlite.phylo.proposals.dated import list_places, move_to
@@ -41,9 +41,7 @@ def subtree_swap(tree: Stochastic[BranchLengthTree]) -> Call[float]:
 @move("mvBranchLengthScale", example=UNROOTED + "moves = [mvBranchLengthScale(tree, weight=5)]", target=0.234)
 def branch_length_scale(tree: Stochastic[BranchLengthTree], delta: RealPos = 1.0) -> Call[float]:
     """Multiplies one branch length by exp(`delta` u), with u uniform from -1/2 to 1/2."""
-    if getattr(tree.law, "lengths", True) is None:
-        raise RevError(f"'{tree}' is a bare topology. Put moves on the lengths that treeAssembly gives it.")
-    return Call(unrooted.scale_branch, RNG, Changed(tree), Step(delta, most=1e3))
+    return Call(unrooted.scale_branch, RNG, own_lengths(tree), Step(delta, most=1e3))
 
 
 @move("mvNNI", example=DATED + "moves = [mvNNI(tree, weight=2)]")
