@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from revlite.errors import RevError
+from revlite.tables import read_log
 
 TREE = 'tree <- readTrees(text="(((a:1,b:1):1,c:2):1,d:3);")[1]; taxa <- tree.taxa()\n'
 TRACE = TREE + 'other <- readTrees(text="(((a:1,c:1):1,b:2):1,d:3);")[1]; trees <- [other, other, other, tree]\n'
@@ -97,6 +98,20 @@ def test_a_missing_joined_log_is_explained(rev):
     rev('x ~ dnNormal(0, 1); mcmc(model(x), [mnModel("x.log")], nruns=2).run(3)')
     with pytest.raises(RevError, match=r"x_run_1\.log.*combine="):
         rev('readTrace("x.log")')
+
+
+@pytest.mark.parametrize("count", ["shares.size()", "length(rates)", "x.ntips()", "x.taxa().size()"])
+def test_a_vector_sized_by_a_changing_one_is_compiled(rev, count):
+    rev(TREE + "a ~ dnExp(1); shares := fnDiscretizeBeta(a, a, 4); rates := [a, a]; x ~ dnUniformTimeTree(3, taxa)")
+    rev(f"y ~ dnDirichlet(rep(1, {count})); mcmc(model(a, x, y), [mvScale(a), mvNarrow(x), mvBetaSimplex(y)]).run(5)")
+    assert "Not compiled" not in rev.notes
+
+
+def test_a_size_that_changes_is_followed(rev):
+    rev("n ~ dnPoisson(3); ones := rep(1, n + 1); count := ones.size(); twice := 2 * count")
+    rev('mcmc(model(n), [mvRandomIntegerWalk(n)], [mnFile(n, twice, filename="n.log")]).run(50)')
+    n, twice = read_log(rev.folder / "n.log").values[:, -2:].T
+    assert len(set(n)) > 1 and list(twice) == list(2 * n + 2)
 
 
 def test_retired_options_get_a_note(rev):

@@ -27,11 +27,10 @@ class Lowering:
 
     def __init__(self, model: Model, moved: Iterable[AnyNode], proposals: Iterable[Call[Any]], rng: Rng) -> None:
         self.assembler, self.rng = Assembler(), rng
-        self.changing = _changing(model, moved)
         self.slots: dict[AnyNode, Slot] = {}
         self.called_back: list[AnyNode] = []  # the nodes that only Python can compute
         self.failure: Exception | None = None  # raised in one of them
-        self._formless = self._find_formless(model, [node for call in proposals for node in _nodes_in(call)])
+        self._classify(model, set(moved), [node for call in proposals for node in _nodes_in(call)])
         self._pending: list[AnyNode] = []
         self._lowered: dict[Call[Any], Any] = {}
 
@@ -183,6 +182,14 @@ class Lowering:
         for instruction in self.assembler.emitted[start:]:
             instruction.owner = instruction.owner or node
 
+    def _classify(self, model: Model, sources: set[AnyNode], read_by_moves: list[AnyNode]) -> None:
+        """Find what changes, and what of that is formless. A size changes only if it is that of a formless node."""
+        self.changing = _changing(model, sources)
+        self._formless = self._find_formless(model, read_by_moves)
+        sizes = {child for node in self._formless for child in node.children if _reads_shape(child)}
+        if not sizes <= self.changing:
+            self._classify(model, sources | sizes, read_by_moves)
+
     def _find_formless(self, model: Model, read_by_moves: list[AnyNode]) -> set[AnyNode]:
         """Changing nodes that get no slot: Python recomputes them for whoever reads them.
 
@@ -220,12 +227,16 @@ def _changing(model: Model, moved: Iterable[AnyNode]) -> set[AnyNode]:
     while pending:
         node = pending.pop()
         for child in node.children:
-            reached = [child]
+            reached = [] if _reads_shape(child) else [child]
             if child.is_stochastic and type(child.law).follow is Law.follow:
                 reached = [each for each in child.children if _reads_law(each, node)]
             pending += [each for each in reached if each not in changing]
             changing.update(reached)
     return changing
+
+
+def _reads_shape(node: AnyNode) -> bool:
+    return bool(node.rule and node.rule.reads_shape)
 
 
 def _reads_law(node: AnyNode, law: AnyNode) -> bool:

@@ -26,6 +26,7 @@ class Rule:
 
     name = ""
     is_stochastic = False
+    reads_shape = False  # only its parent's size or taxa, which a slot holds fixed
     looseness = 0  # of an operator: the higher, the more loosely it binds
 
     def evaluate(self, node: AnyNode) -> Any:

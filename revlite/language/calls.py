@@ -54,6 +54,7 @@ class Applied(Rule):
         self.site, self.match, self.builtin = site, match, match.builtin
         self.name = site.name
         self.looseness = SIGN if len(types) == 1 and self.name in ("+", "-") else LOOSENESS.get(self.name, 0)
+        self.reads_shape = match.builtin.reads_shape
         self.type = self._result_type(types)
         self.readers = [self._reader(*pair) for pair in zip(match.parameters, match.types, strict=True)]
         self.direct = self._shortcut(types) or self._direct(types)

@@ -36,6 +36,7 @@ class Builtin:
     updates: bool = False  # a method whose result replaces the receiver's value
     links: bool = False  # arguments that are expressions stay formulas over their nodes
     resizes: bool = False  # the result's size depends on the arguments' values
+    reads_shape: bool = False  # only its argument's size or taxa, which moves seldom change
     shortcut: Callable[..., Any] | None = None  # a quicker body for single numbers, which gives None to pass them on
     signature: Callable[[], Iterable[Parameter]] | None = None  # for a generated body, in place of annotations
     doc: str = ""

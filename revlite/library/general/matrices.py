@@ -50,13 +50,13 @@ def identity(n: Natural) -> SymmetricMatrix:
     return np.eye(n)
 
 
-@method("nrows", example=EXAMPLE + "m.nrows()")
+@method("nrows", reads_shape=True, example=EXAMPLE + "m.nrows()")
 def row_count(m: Node[list[list[Any]]]) -> Call[Natural]:
     """The number of rows."""
     return size(m)
 
 
-@method("ncolumns", example=EXAMPLE + "m.ncolumns()")
+@method("ncolumns", reads_shape=True, example=EXAMPLE + "m.ncolumns()")
 def column_count(m: Node[list[list[Any]]]) -> Call[Natural]:
     """The number of columns."""
     return fixed_count(_shape(m)[1])

@@ -46,7 +46,7 @@ def fixed_count(count: int) -> Call[int]:
     return Call(_count, count)
 
 
-@method("size", example="x <- [4, 8, 15]; x.size()")
+@method("size", reads_shape=True, example="x <- [4, 8, 15]; x.size()")
 def size(vector: Node[list[Any]]) -> Call[Natural]:
     """The number of elements."""
     if is_gathered(vector):
@@ -56,7 +56,7 @@ def size(vector: Node[list[Any]]) -> Call[Natural]:
     return fixed_count(len(vector.value))
 
 
-@function("length", example="length([4, 8, 15])")
+@function("length", reads_shape=True, example="length([4, 8, 15])")
 def length(x: Node[Any]) -> Call[Natural]:
     """The number of elements of a vector; 1 for anything else."""
     return size(x) if x.type.element else fixed_count(1)

@@ -229,19 +229,19 @@ def _unmoved(number: int) -> Call[Any]:
     return Call(_same, number)
 
 
-@method("ntips", example=TREE + "tree.ntips()")
+@method("ntips", reads_shape=True, example=TREE + "tree.ntips()")
 def ntips(tree: Node[Tree]) -> Call[Natural]:
     """The number of tips, sampled ancestors included."""
     return _unmoved(tree.value.n_tips)
 
 
-@method("nnodes", "getRootIndex", example=TREE + "tree.nnodes()")
+@method("nnodes", "getRootIndex", reads_shape=True, example=TREE + "tree.nnodes()")
 def nnodes(tree: Node[Tree]) -> Call[Natural]:
     """The number of nodes, which is also the number of the root."""
     return _unmoved(tree.value.n_nodes)
 
 
-@method("nbranches", example=TREE + "tree.nbranches()")
+@method("nbranches", reads_shape=True, example=TREE + "tree.nbranches()")
 def nbranches(tree: Node[Tree]) -> Call[Natural]:
     """The number of branches."""
     return _unmoved(tree.value.n_nodes - 1)

@@ -22,13 +22,13 @@ from revlite.phylo.tree import Tree
 OTHER = 'other <- readTrees(text="((a:1,c:2):1,(b:1,d:3):2,e:1);", treetype="non-clock")[1]\n'
 
 
-@method("taxa", example=TREE + "tree.taxa()")
+@method("taxa", reads_shape=True, example=TREE + "tree.taxa()")
 def taxa(tree: Tree) -> list[Taxon]:
     """The taxa, in the order of their tips' numbers."""
     return list(tree.taxa)
 
 
-@method("names", example=TREE + "tree.names()")
+@method("names", reads_shape=True, example=TREE + "tree.names()")
 def names(tree: Tree) -> list[String]:
     """The names of the tips, in the order of their numbers."""
     return tree.names

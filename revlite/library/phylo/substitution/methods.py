@@ -33,7 +33,7 @@ def rates_from(matrix: Node[RateMatrix], index: Natural) -> Call[Reals]:
     return Call(_row, matrix, element_at(range(matrix.value.n_states), index))
 
 
-@method("size", "nStates", example=MATRIX + "Q.size()")
+@method("size", "nStates", reads_shape=True, example=MATRIX + "Q.size()")
 def n_states(model: SiteModel) -> Natural:
     """The number of states."""
     return model.n_states
