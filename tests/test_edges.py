@@ -13,6 +13,8 @@ from revlite.errors import RevError
         ("x <- rep(0, 3); x[2] <- 0.5; sum(x); type(x)", "0.5 RealPos[]"),
         ("x[1] <- -1; x[2] ~ dnExponential(1); x[2].setValue(3); s := sum(x); s", "2"),
         ("m <- [[1, 2], [0.5, 0.5]]; type(m); sum(m[2])", "RealPos[][] 1"),
+        ("dexp([1, 2.5], dnNormal())", "[ -0.919, -2.255 ]"),  # scipy.stats.lognorm.logpdf([1, 2.5], 1)
+        ("round(100 * dexp([1, 2.5], dnIID(2, dnNormal())))", "-317"),
         ("[1e308, 1.0] * 10", "[ inf, 10.000 ]"),
         ("x ~ dnDPP(dnNormal(), 9223372036854775807, 4); fnNumUniqueInVector(x)", "4"),
     ],
@@ -38,6 +40,8 @@ def test_value(text, shown, rev):
         ("summary(3.5)", "^summary: '(?!mass)"),
         ("for (i in 1:2) x[i] ~ dnNormal(); x.clamp([1, 2])", r"x\[i\].clamp"),
         ("x <- -1; x[1] <- 2", "is an Integer"),
+        ("function f(a, a) a", "two parameters"),
+        ('readTreeTrace("a.trees", nruns=1000000000000)', "no file .*a_run_1"),
         ("exit", r"q\(\)"),
         ('readTrace("~nobody_of_this_name/a.log")', "no file"),
         ("fnSymmetricDirichletMk(1, 2, 1000000000000)", "at most"),

@@ -65,6 +65,9 @@ class UserFunction(Builtin):
 
 def define(scope: Scope, syntax: ast.Definition, body: Callable[[Scope], Typed | None]) -> None:
     """A definition replaces one with the same parameter types, and otherwise adds an overload."""
+    names = [formal.name for formal in syntax.formals]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise RevError(f"'{syntax.name}' has two parameters named '{twice}'.", syntax.span)
     try:
         function = UserFunction(scope, syntax, body)
     except RevError as error:

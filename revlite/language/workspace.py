@@ -153,7 +153,7 @@ def _explained(error: Exception) -> RevError:
         case RevError():
             return error
         case OSError():
-            return RevError(f"{error.strerror or error}: '{error.filename}'." if error.filename else f"{error}.")
+            return RevError(f"{error.strerror or error}{f': {str(error.filename)!r}' if error.filename else ''}.")
         case RecursionError():
             return RevError("This is nested too deeply.")
     return RevError("There is not enough memory for this.")

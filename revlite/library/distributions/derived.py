@@ -24,6 +24,7 @@ def with_d_and_r(stems: str, value: Any, *, x: str, arguments: str) -> Callable[
     def attach(make: F) -> F:
         declarations: list[Builtin] = vars(make)["declarations"]
         declared, stem = declarations[0], stems.split()[0]
+        may_map = len({kind.depth > 0 for kind in read_annotation(value).types}) > 1  # so the result may be a vector
 
         def density(workspace: Workspace, x: Any, *rest: Any, **named: Any) -> Call[Any]:
             law = make(*[workspace] * declared.wants_workspace, *rest[:-1], **named)
@@ -45,7 +46,7 @@ def with_d_and_r(stems: str, value: Any, *, x: str, arguments: str) -> Callable[
                 density,
                 example=f"d{stem}({x}, {arguments})",
                 doc=f"The log density of `{declared.name}` at `x`; with `log=FALSE`, the density itself.",
-                result=lambda *_: REAL,
+                result=None if may_map else lambda *_: REAL,
                 signature=lambda: (
                     Parameter("x", read_annotation(value).types, takes="node"),
                     *declared.parameters,

@@ -1,5 +1,6 @@
 """Traces of trees, and what can be asked of them."""
 
+from collections.abc import Iterable
 from itertools import compress
 from pathlib import Path
 from typing import Annotated, TypeAlias
@@ -30,10 +31,10 @@ Trees: TypeAlias = list[TimeTree] | list[BranchLengthTree]
 MOST_LISTED = 50
 
 
-def _of_runs(path: Path, runs: int) -> list[Path]:
+def _of_runs(path: Path, runs: int) -> Iterable[Path]:
     if runs == 1:
         return files_at(path)
-    return [run_path(path, run + 1) for run in range(runs)]
+    return (run_path(path, run + 1) for run in range(runs))
 
 
 @procedure(
