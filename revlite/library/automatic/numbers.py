@@ -28,7 +28,7 @@ def choose_for_numbers(plan: Plan) -> None:
         for x, shift, stretch in influences(plan, effects):
             how = {"shift": shift} if shift else {"stretch": stretch}
             plan.add("mvWithEffects", {"x": x, "effects": effects} | how, 1 if read else 0.5)
-    factors = dict.fromkeys(cheap, 2.0 if read else 2 * SHARE_ALONE if _size(cheap) > BLOCK else 1.0)
+    factors = dict.fromkeys(cheap, 2.0 if read else SHARE_ALONE if _size(cheap) > BLOCK else 1.0)
     factors |= dict.fromkeys(costly, SHARE_ALONE if len(costly) > 1 or plan.scaling else 1.0)
     for node in list(plan.waiting):
         plan.add_own_moves(node, factors.get(node, 1.0))
@@ -40,9 +40,9 @@ def _add_blocks(plan: Plan, nodes: list[AnyNode], scaling: dict[str, AnyNode], i
     first, *later = _blocks(others) or [[]]
     for block, level in [*((first, level) for level in levels or [{}]), *((block, {}) for block in later)]:
         if level or _size(block) > 1:
-            plan.add("mvLearnedJoint", {UNLABELLED: block} | level, max(1, _size(block)) if is_costly else 3)
+            plan.add("mvLearnedJoint", {UNLABELLED: block} | level, max(1, _size(block)) if is_costly else 2)
     for block in (block for crowd in crowds for block in _blocks(leaves(crowd))):
-        plan.add("mvLearnedJoint", {UNLABELLED: block}, _size(block) / 4 if is_costly else 2)
+        plan.add("mvLearnedJoint", {UNLABELLED: block}, _size(block) / 4 if is_costly else 3)
 
 
 def _crowds(plan: Plan, nodes: list[AnyNode]) -> tuple[list[AnyNode], list[AnyNode]]:
