@@ -92,6 +92,25 @@ def test_a_ridge_through_many_effects_mixes(rev, schedule):
     assert effective_size(chain[:, 0]) > 400
 
 
+def test_vectors_of_counts_keep_their_prior(rev):
+    rev("k ~ dnIID(3, dnPoisson(2)); m ~ dnMultinomial(simplex(1, 1, 2), 6)")
+    rev("figures := 1.0 * [k[1], k[3] * k[3], m[1], m[3]]")
+    assert_means(sampled(rev, "VectorMoves()", 5000), [2, 6, 1.5, 3])
+    with pytest.raises(RevError, match="together with their sum"):
+        rev("n ~ dnPoisson(4); free ~ dnMultinomial(simplex(1, 2), n); mcmc(model(n))")
+
+
+def test_a_point_mass_is_in_no_joint_move(rev):
+    rev("p ~ dnPointMass(2.5); a ~ dnNormal(p, 1); b ~ dnNormal(a, 1); figures := [a, b]")
+    assert_means(sampled(rev, "VectorMoves()", 2000), [2.5, 2.5])
+    assert "mvLearnedJoint(a, b," in rev.notes
+
+
+def test_a_vector_with_a_hole_gets_moves(rev):
+    rev("m ~ dnNormal(0, 1); for (i in 2:5) x[i] ~ dnNormal(m, 1); figures := [m, x[2] * x[2]]")
+    assert_means(sampled(rev, "VectorMoves()", 3000), [0, 2])
+
+
 def test_a_node_fixed_by_set_value_is_in_no_joint_move(rev):
     rev(EFFECTS + "sd.setValue(0.5); x[2].setValue(0.25); figures := [sd, x[2], m]")
     chain = sampled(rev, "VectorMoves()", 200)

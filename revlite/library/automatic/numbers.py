@@ -10,7 +10,7 @@ from revlite.library.automatic.plan import UNLABELLED, Plan, sources
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
 
 BLOCK = 40  # numbers; larger blocks learn slowly and are seldom accepted
-LARGEST_NODE = 200
+LARGEST_NODE = 200  # numbers; a larger one is in no block
 CROWD = 12  # a longer vector gets blocks of its own, if the model is too large for one
 MOST_CROWDS = 3  # whose level moves with the other parameters
 SHARE_ALONE = 0.25  # of their usual weight, for costly or many nodes that a block moves too
@@ -20,7 +20,7 @@ def choose_for_numbers(plan: Plan) -> None:
     """Nodes that a phylogenetic likelihood reads are costly to move, and are kept apart from the cheap ones."""
     laws = [node.parents[0] for node in plan.model.stochastic if isinstance(node.law, PhyloCTMC) and node.clamped]
     read = set(sources(laws))
-    joined = [node for node in plan.waiting if node in plan.continuous and _size([node]) <= LARGEST_NODE]
+    joined = [node for node in plan.waiting if node in plan.continuous]
     costly, cheap = [node for node in joined if node in read], [node for node in joined if node not in read]
     _add_blocks(plan, [node for node in costly if node is not plan.scaling.get("together")], plan.scaling, True)
     _add_blocks(plan, cheap, {}, False)
@@ -31,7 +31,7 @@ def choose_for_numbers(plan: Plan) -> None:
     factors = dict.fromkeys(cheap, 2.0 if read else SHARE_ALONE if _size(cheap) > BLOCK else 1.0)
     factors |= dict.fromkeys(costly, SHARE_ALONE if len(costly) > 1 or plan.scaling else 1.0)
     for node in list(plan.waiting):
-        plan.add_own_moves(node, factors.get(node, 1.0))
+        plan.add_own_moves(node, factors[node] if node in factors and _size([node]) <= LARGEST_NODE else 1.0)
 
 
 def _add_blocks(plan: Plan, nodes: list[AnyNode], scaling: dict[str, AnyNode], is_costly: bool) -> None:
@@ -63,6 +63,7 @@ def _size(nodes: list[AnyNode]) -> int:
 
 def _blocks(nodes: list[AnyNode]) -> list[list[AnyNode]]:
     """Of about equal size, in the order of the script, which tends to keep related nodes together."""
+    nodes = [node for node in nodes if _size([node]) <= LARGEST_NODE]
     ends = np.cumsum([_size([node]) for node in nodes])
     blocks: dict[int, list[AnyNode]] = {}
     for node, end in zip(nodes, ends, strict=True):

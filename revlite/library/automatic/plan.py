@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from revlite.graph.model import Model
-from revlite.graph.node import AnyNode
+from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import REAL, SIMPLEX
-from revlite.graph.vectors import leaves
+from revlite.graph.vectors import HOLE, leaves
 from revlite.library.distributions.mixtures import Jump, Mixture
 from revlite.library.moves.by_type import Choice, moves_by_type
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
@@ -30,7 +30,7 @@ class Plan:
 
     def varies(self, node: Any) -> bool:
         """Whether this is a node all of whose numbers are ours to move, each by any small amount."""
-        parts = leaves(node) if hasattr(node, "rule") else []
+        parts = leaves(node) if isinstance(node, Node) and HOLE not in node.parents else []
         return bool(parts) and self.continuous.issuperset(parts) and len(set(parts)) == len(parts)
 
     def settle(self, node: AnyNode) -> None:
@@ -62,4 +62,5 @@ def sources(nodes: Iterable[AnyNode]) -> list[AnyNode]:
 def _is_continuous(node: AnyNode) -> bool:
     is_real = node.type.is_a(REAL) or node.type.is_a(REAL.vector) or node.type.is_a(SIMPLEX)
     is_mixed = isinstance(getattr(node.law, "base", None), Mixture | Jump)
-    return is_real and not is_mixed and node.law.automatic_moves(node) is None
+    low, high = node.law.bounds
+    return is_real and not is_mixed and low is not high and node.law.automatic_moves(node) is None

@@ -18,7 +18,7 @@ from revlite.graph.annotations import (
 )
 from revlite.graph.call import RNG, Call
 from revlite.graph.law import Law
-from revlite.graph.node import Node
+from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import NATURAL, REAL, SIMPLEX
 from revlite.jit import Matrix, Rng, Vector
 from revlite.language.declare import distribution
@@ -26,6 +26,7 @@ from revlite.language.signature import Also
 from revlite.library.distributions.derived import with_d_and_r
 from revlite.library.distributions.family import check_numbers
 from revlite.library.distributions.laws import NumericLaw, call_text, check_count, draws_of, moments_of
+from revlite.library.moves.by_type import Choice
 from revlite.maths import multivariate
 from revlite.maths.special import TINY
 
@@ -94,6 +95,11 @@ class Multinomial(NumericLaw[Any]):
     def moments(self) -> tuple[Any, Any]:
         mean = self.trials.value * self.p.value
         return mean, mean * (1 - self.p.value)
+
+    def automatic_moves(self, x: AnyNode) -> list[Choice]:
+        if self.trials.random and not (self.trials.clamped or self.trials.pinned):
+            raise RevError(f"No move changes the counts in '{x}' together with their sum, '{self.trials}'.")
+        return [("mvRandomCategoryWalk", {"x": x, "weight": self.size})] * (self.size > 1)
 
 
 @with_d_and_r("multinomial multinom", Naturals, x="[2, 3, 5]", arguments="simplex(2, 3, 5), 10")

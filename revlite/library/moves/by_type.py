@@ -16,6 +16,8 @@ def moves_by_type(x: AnyNode) -> list[Choice]:
         return [("mvSlideBactrian", {"x": x}), *[("mvScaleBactrian", {"x": x})] * x.type.is_a(REAL_POS)]
     if x.type.is_a(INTEGER):
         return [("mvRandomGeometricWalk", {"x": x})]
+    if x.type.is_a(INTEGER.vector):
+        return [("mvVectorSingleElementWalk", {"x": x, "weight": len(x.value)})]
     if x.type.is_a(REAL.vector):
         names = ["mvVectorSingleElementSlide", *["mvVectorSingleElementScale"] * x.type.is_a(REAL_POS.vector)]
         return [(name, {"x": x, "weight": len(x.value)}) for name in names]

@@ -58,9 +58,13 @@ def integer_walk(x: Stochastic[Integer]) -> Call[float]:
 @move("mvRandomGeometricWalk", example="k ~ dnPoisson(30); moves = [mvRandomGeometricWalk(k, alpha=0.2)]")
 def geometric_walk(x: Stochastic[Integer], alpha: Probability = 0.5) -> Call[float]:
     """Adds or subtracts the number of failures before a success of probability `alpha`."""
+    return Call(scalar.geometric_walk, RNG, variables(x), geometric_step(alpha))
+
+
+def geometric_step(alpha: float) -> Step:
     if not 0 < alpha < 1:
-        raise RevError("mvRandomGeometricWalk needs an alpha between 0 and 1, or else it never moves.")
-    return Call(scalar.geometric_walk, RNG, variables(x), Step(alpha, "alpha", is_inverse=True, least=1e-9, most=0.9))
+        raise RevError("A geometric walk needs an alpha between 0 and 1, or else it never moves.")
+    return Step(alpha, "alpha", is_inverse=True, least=1e-9, most=0.9)
 
 
 @move("mvBinarySwitch", example="on ~ dnBernoulli(0.3); moves = [mvBinarySwitch(on)]")

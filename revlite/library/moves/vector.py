@@ -6,11 +6,23 @@ import numpy as np
 
 from revlite.engine.proposal import Changed, Step
 from revlite.errors import RevError
-from revlite.graph.annotations import Bool, Natural, Naturals, Numbers, Real, RealPos, RealPositives, Reals
+from revlite.graph.annotations import (
+    Bool,
+    Integers,
+    Natural,
+    Naturals,
+    Numbers,
+    Probability,
+    Real,
+    RealPos,
+    RealPositives,
+    Reals,
+)
 from revlite.graph.call import RNG, Call, element_at
 from revlite.graph.node import AnyNode, Node
 from revlite.language.signature import Also, Stochastic
 from revlite.library.moves.declare import move
+from revlite.library.moves.scalar import geometric_step
 from revlite.library.moves.targets import MOST_LOG_WIDTH, real_numbers, several, size_of, variables
 from revlite.maths.proposals import vector
 
@@ -101,6 +113,12 @@ def shrink_expand(x: Node[Reals], sd: Stochastic[RealPos] | None = None, lambda_
 def swap_elements(x: Node[Numbers], neighborsOnly: Bool = True) -> Call[float]:
     """Makes two numbers of a vector change places."""
     return Call(vector.swap_two, RNG, several(variables(x)), neighborsOnly)
+
+
+@move("mvVectorSingleElementWalk", example="k ~ dnIID(3, dnPoisson(30)); moves = [mvVectorSingleElementWalk(k)]")
+def walk_one(x: Node[Integers], alpha: Probability = 0.5) -> Call[float]:
+    """mvRandomGeometricWalk on one whole number of a vector, picked at random."""
+    return Call(vector.walk_one, RNG, variables(x), geometric_step(alpha))
 
 
 @move("mvRandomCategoryWalk", example="k ~ dnMultinomial(simplex(1, 2, 3), 10); moves = [mvRandomCategoryWalk(k)]")

@@ -4,7 +4,7 @@ from math import inf
 
 from revlite.jit import Rng, Vector, kernel
 from revlite.jit.scalar import exp
-from revlite.maths.proposals.scalar import multiply
+from revlite.maths.proposals.scalar import geometric_walk, multiply
 from revlite.maths.steps import bactrian, pick, window
 
 
@@ -73,6 +73,11 @@ def scale_several(rng: Rng, x: Vector, width: float, count: int) -> float:
             count -= 1
             ln_hastings += multiply(x, i, ln_factor)
     return ln_hastings
+
+
+@kernel
+def walk_one(rng: Rng, x: Vector, p: float) -> float:
+    return geometric_walk(rng, x[pick(rng, len(x)) :], p)
 
 
 @kernel
