@@ -114,6 +114,13 @@ def test_a_size_that_changes_is_followed(rev):
     assert len(set(n)) > 1 and list(twice) == list(2 * n + 2)
 
 
+def test_a_move_on_a_variable_that_was_defined_anew_is_left_out(rev):
+    rev("x ~ dnNormal(0, 1); moves = [mvSlide(x)]; y ~ dnExp(1); x := 2 * y; moves.append(mvScale(y))")
+    rev("mcmc(model(x), moves).run(5)")
+    assert "'x' is no longer stochastic: mvSlide" in rev.notes
+    assert "1 move, 1 a generation" in rev.notes
+
+
 def test_retired_options_get_a_note(rev):
     rev('setOption("collapseSampledAncestors", "false"); setOption("linewidth", "80")')
     assert "tip of length 0" in rev.notes

@@ -12,6 +12,7 @@ from revlite.graph.call import value_of
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import REAL_POS
+from revlite.graph.vectors import leaves
 from revlite.inference.deferred import Move
 from revlite.language.values import printed
 from revlite.language.workspace import Workspace
@@ -28,8 +29,8 @@ LAST_INDEX = re.compile(r"\[(\d+)\](?=[,)])")
 
 def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tuple[list[Move], list[str]]:
     """The script's moves with automatic ones added, and lines that say what was added and what stays fixed."""
-    empty = [move for move in given if move.takes_additions and not move.added]
-    given = [move for move in given if move not in empty]
+    void = {move: reason for move in given if (reason := _why_void(model, move))}
+    given = [move for move in given if move not in void]
     moved, not_only_scaled = set[AnyNode](), set[AnyNode]()
     for proposal in (move.proposal(model) for move in given):
         for node in proposal.nodes:
@@ -39,7 +40,7 @@ def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tup
         not_only_scaled.update(() if proposal.name in SCALINGS else proposal.nodes)
     idle = [node for node in model.free if node not in moved and node.latent not in moved]
     choices = _choose(model, [node for node in idle if not node.pinned])
-    lines = [f"Left out, since nothing was added to it: {move.name}." for move in empty]
+    lines = [f"Left out, since {reason}: {move.name}." for move, reason in void.items()]
     if fixed := [str(node) for node in idle if node.pinned]:
         lines.append(f"Fixed by setValue, with no move: {', '.join(_shortened(fixed, MOST_FIXED))}.")
     scaled = moved - not_only_scaled
@@ -50,6 +51,16 @@ def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tup
         script = _in_loops([line for choice in choices for line in _as_rev(choice)])
         lines += ["Automatic moves:", *(f"  {line}" for line in _shortened(script, MOST_LINES))]
     return [*given, *(_made(workspace, choice) for choice in choices)], lines
+
+
+def _why_void(model: Model, move: Move) -> str:
+    """Why a move has nothing to change; empty if it has."""
+    if move.takes_additions and not move.added:
+        return "nothing was added to it"
+    target = move.arguments[0] if move.arguments else None
+    if isinstance(target, Node) and not any(leaf.is_stochastic for leaf in leaves(model.find(target))):
+        return f"'{target}' is no longer stochastic"
+    return ""
 
 
 def _has_either_sign(node: AnyNode) -> bool:
