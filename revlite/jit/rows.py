@@ -9,7 +9,7 @@ import numpy as np
 
 from revlite.jit.cache import address_of
 from revlite.jit.kinds import Array, Ints, Kernel, Kind, Record, Scalar, Vector, conform, signature_of
-from revlite.jit.memory import RAISED, WORD, Task
+from revlite.jit.memory import CHANGED, RAISED, WORD, Task
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -71,6 +71,22 @@ class Bound:
         if result is not None and not isinstance(result, Scalar):
             raise TypeError(f"{self.function.__name__} returns arrays, so only the graph can run it compiled")
         return result and result.type(self.result[0])
+
+
+class Interpreted(Bound):
+    """As a `Task` it calls back into Python, which saves compiling a kernel that seldom runs and returns nothing."""
+
+    def __init__(self, function: Kernel, *arguments: Any) -> None:
+        super().__init__(function, *arguments)
+        kinds = self.signature.parameters
+
+        def entry(_rows: int, _count: int) -> int:
+            given = zip(kinds, arguments, strict=True)
+            function(*(kind.type(np.ravel(each)[0]) if isinstance(kind, Scalar) else each for kind, each in given))
+            return CHANGED
+
+        self._entry = ENTRY(entry)
+        self.arrays = Task(ctypes.cast(self._entry, ctypes.c_void_p).value or 0, address(self.row))
 
 
 def run_rows(entry: int, rows: int, count: int) -> None:

@@ -222,6 +222,15 @@ def test_any_history_gives_the_same_bits_as_a_fresh_start(
             Bound(schedule.rollback, work.ledger)()
 
 
+def test_fixed_matrices_are_prepared_in_python_to_the_same_bits():
+    rng = np.random.default_rng(7)
+    tree, mixture = random_tree(rng, 6), random_mixture(rng, 4, 4)
+    data = random_data(rng, tree, 4, 30)
+    work = pruning_for(tree, mixture, data, is_fixed=True)
+    for model in mixture, random_mixture(rng, 4, 4, reversible=False):
+        assert evaluate(work, tree, model) == afresh(tree, model, data)
+
+
 def test_threads_do_not_change_a_bit():
     rng = np.random.default_rng(6)
     tree, mixture = random_tree(rng, 20), random_mixture(rng, 4, 4)

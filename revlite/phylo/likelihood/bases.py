@@ -12,8 +12,10 @@ from revlite.jit import Cube, Ints, Matrix, Vector, kernel
 from revlite.jit.scalar import exp, sqrt
 from revlite.phylo.likelihood.eigen import symmetric_eigen
 from revlite.phylo.likelihood.layout import Layout, aligned
+from revlite.phylo.substitution.mixture import MixtureArrays
 
 RAREST = 1e-12  # a rarer state makes the eigenvectors inaccurate
+FEW_RATES = 128
 TERMS = 19  # the series is cut here, which is exact to rounding while one jump is expected at most
 
 
@@ -39,6 +41,11 @@ def new_bases(layout: Layout, count: int) -> Bases:
         np.zeros(matrices),
         np.zeros((4, states, states)),
     )
+
+
+def is_simple(mixture: MixtureArrays) -> bool:
+    """Whether Python can prepare these matrices at once, and they need no series."""
+    return mixture.q.size <= FEW_RATES and all(map(_is_reversible, mixture.q, mixture.stationary))
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from revlite.jit import Vector
 from revlite.jit.pool import Pool
 from revlite.phylo.alignment import Alignment
+from revlite.phylo.likelihood.bases import is_simple
 from revlite.phylo.likelihood.coding import Coding
 from revlite.phylo.likelihood.patterns import Patterns, compress
 from revlite.phylo.likelihood.posterior import Posterior
@@ -44,24 +45,26 @@ class Store:
             self._pool = Pool(threads)
         return self._pool
 
-    def ln_likelihood(self, patterns: Patterns, inputs: Inputs) -> float:
-        key, work = self._take(patterns, inputs, keep_root=False)
+    def ln_likelihood(self, patterns: Patterns, inputs: Inputs, is_fixed: bool) -> float:
+        key, work = self._take(patterns, inputs, keep_root=False, is_fixed=is_fixed and is_simple(inputs[2]))
         result = work.evaluate(*inputs)
         self._put_back(key, work)
         return result
 
     def posterior(self, patterns: Patterns, inputs: Inputs) -> Posterior:
         """Once the result is dropped, the next one recomputes only what has changed."""
-        key, work = self._take(patterns, inputs, keep_root=True)
+        key, work = self._take(patterns, inputs, keep_root=True, is_fixed=False)
         posterior = Posterior(work, *inputs)
         weakref.finalize(posterior, self._put_back, key, work)
         return posterior
 
-    def _take(self, patterns: Patterns, inputs: Inputs, keep_root: bool) -> tuple[Hashable, Pruning]:
+    def _take(self, patterns: Patterns, inputs: Inputs, keep_root: bool, is_fixed: bool) -> tuple[Hashable, Pruning]:
         tree, _, mixture, edge_rates = inputs
         sizes = len(tree.parent), count_extra_nodes(tree), len(mixture.q), len(mixture.rate), len(edge_rates)
-        key = patterns, sizes, keep_root
-        return key, self._idle.pop(key, None) or Pruning(patterns, tree, mixture, len(edge_rates), keep_root=keep_root)
+        key = patterns, sizes, keep_root, is_fixed
+        return key, self._idle.pop(key, None) or Pruning(
+            patterns, tree, mixture, len(edge_rates), None, keep_root, is_fixed
+        )
 
     def _put_back(self, key: Hashable, work: Pruning) -> None:
         self._idle[key] = work

@@ -34,7 +34,13 @@ def new_matrices(layout: Layout, slots: int) -> Vector:
 
 
 def exponentiators(
-    layout: Layout, requests: Requests, rates: Vector, edge_rates: Vector, bases: Bases, matrices: Vector
+    layout: Layout,
+    requests: Requests,
+    rates: Vector,
+    edge_rates: Vector,
+    bases: Bases,
+    matrices: Vector,
+    bind_series: type[Bound] = Bound,
 ) -> tuple[Bound, Bound]:
     """The kernels that serve the requests for spectral bases, and for the others.
 
@@ -45,7 +51,7 @@ def exponentiators(
     spectral = _from_spectra(layout.width, layout.lanes)
     return (
         Bound(spectral, *shared, bases.spectral, bases.spectra, identity, aligned(len(identity))),
-        Bound(_from_series, *shared, bases, layout.classes, layout.lanes),
+        bind_series(_from_series, *shared, bases, layout.classes, layout.lanes),
     )
 
 
@@ -138,4 +144,4 @@ def matrices_for(
     requests.places[:, SLOT], requests.places[:, BASIS] = np.arange(count), np.arange(count) % n_bases
     rates = np.append(model.rate, np.zeros(layout.groups * layout.lanes - layout.classes))
     kernels = exponentiators(layout, requests, rates, edge_rates, bases, matrices)
-    return layout, matrices, lambda: [serve() for serve in kernels]
+    return layout, matrices, lambda: [serve() for serve in kernels[: 1 if bases.spectral.all() else 2]]

@@ -10,8 +10,9 @@ from revlite.errors import RevError
 from revlite.jit import Bound, IntMatrix, Ints, Task, Vector, invoke, kernel
 from revlite.jit.memory import load_float, load_int
 from revlite.jit.pool import Crew, Pool, run_in_turn, run_shared
+from revlite.jit.rows import Interpreted
 from revlite.phylo.likelihood import hanging, pruning, update
-from revlite.phylo.likelihood.bases import new_bases, prepare
+from revlite.phylo.likelihood.bases import is_simple, new_bases, prepare
 from revlite.phylo.likelihood.coding import Masks, correction, tally_singletons
 from revlite.phylo.likelihood.layout import Layout, aligned, round_up
 from revlite.phylo.likelihood.logs import LANES, in_runs
@@ -40,8 +41,9 @@ class Pruning:
         n_edge_rates: int = 1,
         pool: Pool | None = None,
         keep_root: bool = False,
+        is_fixed: bool = False,
     ) -> None:
-        """With `keep_root`, messages always flow to the tree's own root."""
+        """With `keep_root`, messages always flow to the tree's own root. `is_fixed` matrices seldom change."""
         self.pool = pool
         self._bound: list[Bound] = []
         self._evaluators: dict[int, tuple[Bound, tuple[Any, ...]]] = {}  # by the number of branch rates
@@ -68,8 +70,9 @@ class Pruning:
         self.ledger = Ledger(now, kept, head, nodes, self._task(sending))
 
         bases, requests, basis = new_bases(layout, 2 * n_sets), new_requests(self.n_nodes), np.zeros(1)
-        preparing = self._task(Bound(prepare, basis, layout.classes, layout.lanes, bases))
-        stages = *exponentiators(layout, requests, rates, edge_rates, bases, self.matrices), sending
+        bind = Interpreted if is_fixed and is_simple(mixture) else Bound  # a first lesson then compiles much less
+        preparing = self._task(bind(prepare, basis, layout.classes, layout.lanes, bases))
+        stages = *exponentiators(layout, requests, rates, edge_rates, bases, self.matrices, bind), sending
         tables = lengths, branches.new_lengths, nodes, kept_nodes, bases.spectral, requests
         recompute = self._task(Bound(update.recompute, *tables, *map(self._task, stages)))
         is_movable = not keep_root and n_sets == 1 and n_edge_rates == 1

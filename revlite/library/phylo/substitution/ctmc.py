@@ -62,6 +62,7 @@ class PhyloCTMC(Law[Alignment]):
     n_sites: int
     ambiguous_as_gap: bool
     matches_gaps: bool
+    has_fixed_matrices: bool
 
     type = ALIGNMENT
 
@@ -130,20 +131,20 @@ class _Likelihood(Call[float]):
     """The interpreter borrows its memory from the store. A chain gets its own, when it first asks for a part of it."""
 
     def __init__(self, law: PhyloCTMC, patterns: Patterns) -> None:
-        self.store, self.patterns = law.workspace.service(Store), patterns
+        self.store, self.patterns, self.is_fixed = law.workspace.service(Store), patterns, law.has_fixed_matrices
 
         @functools.cache
         def private() -> Pruning:
             tree, _, mixture, edge_rates = law.inputs()
             pool = law.workspace.service(Store).pool(law.workspace.options.cores)
-            return Pruning(patterns, tree, mixture, len(edge_rates), pool)
+            return Pruning(patterns, tree, mixture, len(edge_rates), pool, is_fixed=law.has_fixed_matrices)
 
         *parts, ledger = (_Part(private, name) for name in ("branches", "bases", "root", "nodes", "ledger"))
         super().__init__(update.evaluate, *law.operands, *parts, heavy=True)
         self.commit, self.rollback = Call(schedule.commit, ledger), Call(schedule.rollback, ledger)
 
     def apply(self, values: list[Any]) -> float:
-        return self.store.ln_likelihood(self.patterns, _inputs(values[:4]))
+        return self.store.ln_likelihood(self.patterns, _inputs(values[:4]), self.is_fixed)
 
 
 @dataclass(eq=False)
@@ -225,5 +226,5 @@ def phylo_ctmc(
     if alphabet.n_states != states:
         raise RevError(f'The rate matrix has {states} states, but type="{type}" has {alphabet.n_states}.')
     edge_rates = edgeRates if edgeRates and len(edgeRates.value) else ONE
-    settings = alphabet, Coding.named(coding, states), nSites, treatAmbiguousAsGap, gapMatchClamped
+    settings = alphabet, Coding.named(coding, states), nSites, treatAmbiguousAsGap, gapMatchClamped, not Q.random
     return PhyloCTMC(workspace, tree, branchRates or ONE, classes, site_rates, edge_rates, *settings)
