@@ -25,7 +25,8 @@ def model(rev, cells, extra=""):
     )
     rev(
         TREE + "Q <- fnFreeK([0.8, 0.1, 0.2, 1.2, 0.7, 0], rescaled=FALSE)\n"
-        f'x ~ dnPhyloCTMC(tree, Q, rootFrequencies=simplex(5, 3, 2){extra}); x.clamp(readDiscreteCharacterData("d.nex"))'
+        f"x ~ dnPhyloCTMC(tree, Q, rootFrequencies=simplex(5, 3, 2){extra})\n"
+        'x.clamp(readDiscreteCharacterData("d.nex"))'
     )
     return rev.workspace.variables["x"]
 
