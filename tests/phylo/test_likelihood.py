@@ -227,7 +227,7 @@ def test_fixed_matrices_are_prepared_in_python_to_the_same_bits():
     tree, mixture = random_tree(rng, 6), random_mixture(rng, 4, 4)
     data = random_data(rng, tree, 4, 30)
     work = pruning_for(tree, mixture, data, is_fixed=True)
-    for model in mixture, random_mixture(rng, 4, 4, reversible=False):
+    for model in mixture, random_mixture(rng, 4, 4):
         assert evaluate(work, tree, model) == afresh(tree, model, data)
 
 

@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from revlite.jit import Cube, Ints, Matrix, Vector, kernel
+from revlite.jit import Cube, Ints, Matrix, Vector, kernel, simd
 from revlite.jit.scalar import exp, sqrt
 from revlite.phylo.likelihood.eigen import symmetric_eigen
 from revlite.phylo.likelihood.layout import Layout, aligned
 from revlite.phylo.substitution.mixture import MixtureArrays
 
 RAREST = 1e-12  # a rarer state makes the eigenvectors inaccurate
-FEW_RATES = 128
+FEW_RATES = 128  # entries of all matrices together
 TERMS = 19  # the series is cut here, which is exact to rounding while one jump is expected at most
+CHUNK = 16  # entries that the series sums at once
+_load = simd.loader(CHUNK)
 
 
 class Bases(NamedTuple):
@@ -37,7 +39,7 @@ def new_bases(layout: Layout, count: int) -> Bases:
         np.zeros((matrices, states)),
         np.zeros(count, np.int64),
         aligned(int(np.prod(shape))).reshape(shape),
-        np.zeros((matrices * TERMS, states, states)),
+        np.zeros((matrices * TERMS + 1 + CHUNK // states**2, states, states)),  # padded for the last chunk
         np.zeros(matrices),
         np.zeros((4, states, states)),
     )
@@ -181,12 +183,12 @@ def exponential(powers: Cube, start: int, jumps: float, scratch: Cube) -> int:
     while jumps > 1 or (TERMS - 1) << min(squarings, 32) < 2 * size:  # let far states be reached
         jumps /= 2
         squarings += 1
-    weight = exp(-jumps)
-    for term in range(TERMS):
-        for i in range(size):
-            for j in range(size):
-                scratch[0, i, j] = weight * powers[start + term, i, j] + (scratch[0, i, j] if term else 0.0)
-        weight *= jumps / (term + 1)
+    no_jump, area = exp(-jumps), size * size
+    for at in range(0, area, CHUNK):  # what runs over lands in the next matrix, which is free
+        total = _load(powers, (start + TERMS - 1) * area + at)
+        for term in range(TERMS - 2, -1, -1):
+            total = simd.fma(total, jumps * (1 / (term + 1)), _load(powers, (start + term) * area + at))
+        simd.store(scratch, at, total * no_jump)
     for done in range(squarings):
         _multiply_stochastic(scratch[done % 2], scratch[done % 2], scratch[1 - done % 2])
     return squarings % 2

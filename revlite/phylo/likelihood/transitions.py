@@ -99,6 +99,7 @@ def _from_series(
     requests: Requests, rates: Vector, edge_rates: Vector, matrices: Vector, bases: Bases, classes: int, lanes: int
 ) -> None:
     states, width, groups = bases.q.shape[1], bases.spectra.shape[2], len(rates) // lanes
+    share = 1 / len(edge_rates)
     for request in range(requests.used[0]):
         basis = requests.places[request, BASIS]
         for at in range(0 if bases.spectral[basis] else classes):
@@ -111,7 +112,7 @@ def _from_series(
                 for i in range(states):
                     for j in range(states):
                         place = out + j * width + i * lanes
-                        matrices[place] = bases.scratch[done, i, j] / len(edge_rates) + (matrices[place] if edge else 0)
+                        matrices[place] = bases.scratch[done, i, j] * share + (matrices[place] if edge else 0)
 
 
 def unpack(layout: Layout, matrices: Vector, slots: Ints) -> NDArray[np.float64]:

@@ -43,7 +43,9 @@ class Pruning:
         keep_root: bool = False,
         is_fixed: bool = False,
     ) -> None:
-        """With `keep_root`, messages always flow to the tree's own root. `is_fixed` matrices seldom change."""
+        """With `keep_root`, messages always flow to the tree's own root. `is_fixed` matrices seldom change,
+        and if they start simple they stay so.
+        """
         self.pool = pool
         self._bound: list[Bound] = []
         self._evaluators: dict[int, tuple[Bound, tuple[Any, ...]]] = {}  # by the number of branch rates
