@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 
 from revlite.errors import RevError
-from revlite.jit import compiled
+from revlite.jit import Bound, compiled
+from revlite.library.phylo.moves.guided import parsimony_spr
 from revlite.maths.diagnostics import standard_error
 from revlite.phylo.parsimony import changes, join, new_sets
+from revlite.phylo.proposals.guided import regraft_by_parsimony
+from revlite.phylo.tree import TreeArrays
 
 # Made up, so that several topologies are likely and their branches differ in length.
 ROWS = {"a": "AAAAAACCGTAAAAAA", "b": "AACCAACCGAAAAAAA", "c": "CCAAAACGGCAATAAA", "d": "CCCAGAAGTGAAAAAA"}
@@ -106,11 +109,29 @@ def test_guidance_by_ignored_data_keeps_the_prior(rev, kind):
     assert_means(sampled(rev, moves, 20000), [*[1 / 9] * len(PAIRS), 11 / RATE, -np.euler_gamma - np.log(RATE)])
 
 
+def test_regrafts_are_as_likely_as_their_reverses(rev):
+    """From draws of the prior, P(r > 1) = E(r; r < 1) for the acceptance ratio r, if the Hastings ratio is right."""
+    declare(rev, "own", 7)
+    node, rng = rev.workspace.variables["topology"], np.random.default_rng(1)
+    tree = TreeArrays(*map(np.copy, node.value.arrays))
+    regraft = Bound(regraft_by_parsimony, rng, tree, np.zeros(0), np.zeros(0), parsimony_spr(node).operands[-1])
+    balance = np.zeros((1000, 20))
+    for row in balance:
+        parents = node.law.draw(rng).arrays.parent
+        for at, lengths in enumerate(rng.exponential(1 / RATE, (len(row), 11))):
+            tree.parent[:], tree.length[:-1] = parents, lengths
+            ratio = np.exp(regraft() - RATE * (tree.length.sum() - lengths.sum()))
+            row[at] = 0 if abs(ratio - 1) < 1e-9 else 1 if ratio > 1 else -ratio
+    assert np.abs(balance).mean() > 0.2
+    assert abs(balance.mean()) < 4 * balance.mean(axis=1).std() / len(balance) ** 0.5
+
+
+@pytest.mark.slow
 def test_jumps_over_many_clades_agree_with_the_classic_moves(rev):
     declare(rev, "own", 7)
     steps = "mvBranchLengthScale(topology, delta=3, weight=5), mvNNI(topology)"
-    classic = sampled(rev, f"[{steps}, mvNNI(topology, weight=4), mvSPR(topology, weight=4)]", 30000)
-    jumping = sampled(rev, f"[{steps}, mvCladeJump(topology, scouting=0.1, weight=10)]", 15000)
+    classic = sampled(rev, f"[{steps}, mvNNI(topology, weight=4), mvSPR(topology, weight=4)]", 200000)
+    jumping = sampled(rev, f"[{steps}, mvCladeJump(topology, scouting=0.1, weight=10)]", 100000)
     assert_means(jumping, classic.mean(axis=0), [standard_error(column) for column in classic.T])
 
 
