@@ -5,7 +5,7 @@ prior, is evaluated afresh before each proposal. Returning -inf rejects.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -71,6 +71,13 @@ class Holding:
     states: tuple[State, ...]
 
 
+@dataclass(eq=False)
+class Part:
+    """Another proposal, on `Changed` operands that come before it. It arrives as a `Task`, so it compiles only once."""
+
+    call: Call[float]
+
+
 class Posterior(NamedTuple):
     """Pass `POSTERIOR` for this parameter, to evaluate states inside a move with `ln_ratio`."""
 
@@ -113,5 +120,12 @@ class Proposal:
 
     @property
     def states(self) -> list[State]:
-        parts = (each.states if isinstance(each, Holding) else [each] for each in self.call.operands)
-        return [each for part in parts for each in part if isinstance(each, State)]
+        return list(dict.fromkeys(_states_in(self.call.operands)))
+
+
+def _states_in(operands: tuple[Any, ...]) -> Iterator[State]:
+    for each in operands:
+        if isinstance(each, State):
+            yield each
+        elif isinstance(each, Holding | Part):
+            yield from _states_in(each.states if isinstance(each, Holding) else each.call.operands)

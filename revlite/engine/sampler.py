@@ -10,7 +10,7 @@ from revlite.engine import driver, plans
 from revlite.engine.instructions import LIKELIHOOD, PRIOR, Instruction
 from revlite.engine.linking import Linker, matrix, schedule
 from revlite.engine.lowering import Lowering
-from revlite.engine.proposal import POSTERIOR, Changed, Posterior, Proposal, State, Step
+from revlite.engine.proposal import POSTERIOR, Changed, Part, Posterior, Proposal, State, Step
 from revlite.engine.slots import Slot, fields_of
 from revlite.errors import RevError
 from revlite.graph.model import Model
@@ -208,6 +208,10 @@ class Sampler:
                 operand = Slot(self.steps[at : at + 1], self.steps[at:].ctypes.data, 0.0, [np.zeros(())])
             elif isinstance(operand, State):
                 operand = operand.array
+            elif isinstance(operand, Part):
+                earlier = dict(zip(map(id, proposal.call.operands), operands, strict=False))
+                inner = [earlier.get(id(each), each) for each in operand.call.operands]
+                operand = assembler.task(operand.call.kernel, list(map(lowering.operand, inner)))
             elif operand is POSTERIOR:
                 operand = Posterior(assembler.task(_relay, [self._evaluator]))
             elif not lowering.has_form(operand):

@@ -1,29 +1,27 @@
 """Moves that change an unrooted tree's topology together with its branch lengths, guided by the data or the past."""
 
-from math import inf
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from revlite.engine.proposal import POSTERIOR, Changed, Holding, Posterior, State, Step
+from revlite.engine.proposal import POSTERIOR, Changed, Holding, Part, State, Step
 from revlite.errors import RevError
 from revlite.graph.annotations import Probability, RealPos, RealPositives
 from revlite.graph.call import RNG, Call
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import SIMPLEX
-from revlite.jit import Matrix, Rng, Vector, kernel
+from revlite.jit import Matrix
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
 from revlite.library.moves.targets import real_numbers, variables
 from revlite.library.phylo.examples import UNROOTED
+from revlite.library.phylo.moves.scouting import SCOUTS_VISIT, jump_or_explore
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
 from revlite.library.phylo.types import BRANCH_LENGTH_TREE, BranchLengthTree
 from revlite.phylo.likelihood.patterns import Patterns
 from revlite.phylo.parsimony import new_sets
 from revlite.phylo.proposals import guided, learned
 from revlite.phylo.proposals.hung import new_hung
-from revlite.phylo.proposals.scouting import STEPS, Scout, explore
-from revlite.phylo.tree import TreeArrays
 
 Lengths: TypeAlias = Node[RealPositives] | None
 Total: TypeAlias = Stochastic[RealPos] | None
@@ -55,39 +53,25 @@ def clade_jump(
     It crosses in one step between peaks that have been found. A heated copy of the tree looks for more, and takes
     `scouting` steps for each try of this move. The other arguments are those of mvParsimonySPR.
     """
-    changed, size = _unrooted(tree, lengths, total), tree.value.n_nodes
-    forks, scout = learned.new_forks(tree.value.n_tips), Scout(new_hung(size), np.array([FIRST_STEP]), _guide(tree))
+    changed, size, forks = _unrooted(tree, lengths, total), tree.value.n_nodes, learned.new_forks(tree.value.n_tips)
     outgroup = getattr(getattr(tree.law, "constraints", None), "outgroup", None)
-    anchor = tree.value.tip(outgroup.names[0]) if outgroup else 0
+    work = learned.new_work(new_hung(size), anchor=tree.value.tip(outgroup.names[0]) if outgroup else 0)
 
     def tune(_: Matrix, step: float, __: float) -> float:
         learned.absorb(*forks)
         return step
 
-    known = State(forks.seen, tune), State(forks.known), State(forks.starts)
-    reached = State(scout.tree.up), State(scout.tree.length), State(scout.spread)
-    work = learned.new_work(new_hung(size), anchor)
-    return Call(
-        _jump_or_scout, RNG, *changed, Holding(forks, known), work, scouting, Holding(scout, reached), POSTERIOR
+    known = Holding(forks, (State(forks.seen, tune), State(forks.known), State(forks.starts)))
+    scout, spread = new_hung(size), np.array([FIRST_STEP])
+    stepped = (guided.step_length, RNG, *changed[1:]) if lengths else (guided.step_own_length, RNG, changed[0])
+    parts = (
+        Call[float](learned.jump, RNG, *changed, known, work, 1.0),
+        Call[float](learned.jump, RNG, *changed, known, work, SCOUTS_VISIT),
+        Call[float](guided.regraft_by_parsimony, RNG, *changed, _guide(tree)),
+        Call[float](*stepped, spread),
     )
-
-
-@kernel
-def _jump_or_scout(
-    rng: Rng,
-    tree: TreeArrays,
-    lengths: Vector,
-    total: Vector,
-    forks: learned.Forks,
-    work: learned.Work,
-    scouting: float,
-    scout: Scout,
-    posterior: Posterior,
-) -> float:
-    if rng.random() * STEPS >= scouting:
-        return learned.jump(rng, tree, lengths, total, forks, work, 1.0)
-    explore(rng, tree, lengths, total, forks, work, scout, posterior.task)
-    return -inf
+    reached = Holding(scout, (State(scout.up), State(scout.length))), State(spread)
+    return Call(jump_or_explore, RNG, *changed, scouting, *map(Part, parts), *reached, POSTERIOR)
 
 
 @move("mvBranchLengthStep", example=UNROOTED + "moves = [mvBranchLengthStep(tree, weight=5)]", target=0.3)
