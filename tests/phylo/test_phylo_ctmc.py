@@ -183,6 +183,7 @@ def test_a_run_logs_the_likelihood_that_the_prompt_gives(rev, arguments):
         (DNA, "fnFreeK(v(1.0, 2.0, 3.0))", "3 rates fill no matrix"),
         (DNA, "fnJC(100000)", "from 2 to 1024 states"),
         (DNA, "fnSymmetricDirichletMk(1, 30)", "Lower numCats"),
+        (DNA, "fnJC(4), branchRates=Inf, nSites=3", "cannot work with the rate inf"),
         (DNA, "fnJC(4), nSites=1000000000", "too many"),
     ],
 )

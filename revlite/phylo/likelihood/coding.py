@@ -78,14 +78,14 @@ class Masks(NamedTuple):
 @kernel
 def correction(masks: Masks, value: Vector, shift: Vector) -> float:
     """What to add to the log likelihood, given the likelihoods of all patterns."""
+    possible = True
     for mask in range(len(masks.constants)):
         recorded = 1 - masks.singletons[mask]
         for at in range(masks.constants.shape[1]):
             recorded -= unscaled(value, shift, masks.constants[mask, at])
-        if not recorded > RAREST:
-            return -np.inf
-        masks.recorded[mask] = recorded
-    return -weighted_logs(masks.recorded, masks.zeros, masks.counts)
+        masks.recorded[mask] = recorded if recorded > RAREST else np.inf  # which makes the likelihood 0
+        possible &= recorded > RAREST
+    return -weighted_logs(masks.recorded, masks.zeros, masks.counts) if possible else -np.inf
 
 
 @kernel

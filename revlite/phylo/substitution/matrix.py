@@ -42,6 +42,9 @@ class RateMatrix:
         flow = self.arrays.stationary[:, None] * self.arrays.q
         return np.allclose(flow, flow.T, rtol=1e-10, atol=0)
 
+    def logged(self, with_indices: bool) -> str:
+        return " ".join(str(self).split())
+
     def __str__(self) -> str:
         rows = (f"[ {', '.join(f'{rate:.4f}' for rate in row)} ]" for row in self.arrays.q)
         return "[ " + " ,\n  ".join(rows) + " ]"
@@ -63,7 +66,7 @@ def finish(out: RateArrays, mean_rate: float) -> RateArrays:
         q[i, i] = leaving = 0.0
         for j in range(size):
             leaving += q[i, j]
-        q[i, i] = -leaving
+        q[i, i] = 0.0 - leaving
         flow += out.stationary[i] * leaving
     if mean_rate > 0 and flow != 0:
         factor = mean_rate / flow

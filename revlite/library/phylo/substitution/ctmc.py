@@ -73,6 +73,20 @@ class PhyloCTMC(Law[Alignment]):
     def inputs(self) -> Inputs:
         return _inputs(list(map(value_of, self.operands)))
 
+    def checked_inputs(self) -> Inputs:
+        """For what has no answer at impossible values. The density is then just 0."""
+        tree, rates, model, edge_rates = inputs = self.inputs()
+        numbers = {
+            "branch length": tree.length,
+            "rate": np.concatenate([rates, edge_rates, model.rate]),
+            "entry of the rate matrix": np.abs(model.q),
+            "weight or frequency": np.concatenate([model.weight, model.root.ravel(), model.invariable]),
+        }
+        for name, values in numbers.items():
+            if (wrong := ~((values >= 0) & (values < update.LARGEST))).any():
+                raise RevError(f"dnPhyloCTMC cannot work with the {name} {values[wrong][0]:g}.")
+        return inputs
+
     def patterns(self, data: Alignment) -> Patterns:
         store = self.workspace.service(Store)
         return store.patterns(data, self.tree.value.taxa, self.classes.n_states, self.coding, self.ambiguous_as_gap)
@@ -82,7 +96,7 @@ class PhyloCTMC(Law[Alignment]):
 
     def posterior(self, data: Alignment) -> Posterior:
         """What `data` say about classes, states and edge rates, at the parameters' present values."""
-        return self.workspace.service(Store).posterior(self.patterns(data), self.inputs())
+        return self.workspace.service(Store).posterior(self.patterns(data), self.checked_inputs())
 
     def adopt(self, x: AnyNode, value: Alignment) -> Alignment:
         barred = value.included_characters[self.patterns(value).of_site < 0] + 1
@@ -118,7 +132,7 @@ class PhyloCTMC(Law[Alignment]):
     def _simulate(self, rng: Rng, scored: Any) -> Any:
         if not scored.size:
             return np.zeros(scored.shape, np.uint16)
-        tree, rates, model, edge_rates = self.inputs()
+        tree, rates, model, edge_rates = self.checked_inputs()
         return simulate(rng, self.tree.value, tree.length[:-1] * rates, model, edge_rates, self.coding, scored)
 
 
@@ -212,6 +226,8 @@ def phylo_ctmc(
         raise RevError("storeInternalNodes=TRUE is not supported yet.")
     if not tree.value.has_lengths or tree.value.n_nodes < 2:
         raise RevError("The tree has no branch lengths. treeAssembly(topology, lengths) gives it some.")
+    if not tree.random and (lengths := tree.value.arrays.length).min() < 0:
+        raise RevError(f"The branch above node {lengths.argmin() + 1} has the negative length {lengths.min():g}.")
     n_branches = tree.value.n_nodes - 1
     if branchRates and np.ndim(branchRates.value) and np.size(branchRates.value) != n_branches:
         raise RevError(f"There are {np.size(branchRates.value)} branchRates, but the tree has {n_branches} branches.")

@@ -1,13 +1,14 @@
 """What a dnPhyloCTMC variable can say about its sites and edges."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.graph.annotations import MatrixReal, Natural, RealPositives, Reals
+from revlite.graph.annotations import Cube, MatrixReal, Natural, RealPositives, Reals
 from revlite.graph.call import element_at, value_of
-from revlite.jit import Matrix
+from revlite.jit import Cube, Matrix
 from revlite.language.declare import action, method
 from revlite.language.signature import Stochastic
 from revlite.language.workspace import Workspace
@@ -35,12 +36,13 @@ def posterior_of(variable: Stochastic[Any]) -> Posterior:
     return posterior
 
 
-def _with_invariable_first(variable: Stochastic[Any], arrange: Any) -> Matrix:
+def _with_invariable_first(variable: Stochastic[Any], arrange: Callable[[Cube], Any]) -> Matrix:
     """`arrange` turns the shares, as `[site, matrix, rate]`, into columns."""
     law = ctmc_of(variable)
     posterior = law.posterior(variable.value)
     shares = posterior.ln_site_shares()
-    columns = arrange(shares[:, :-1].reshape(len(shares), -1, len(value_of(law.site_rates))))
+    n_rates = len(value_of(law.site_rates))
+    columns = arrange(shares[:, :-1].reshape(len(shares), law.classes.n_classes // n_rates, n_rates))
     return np.column_stack([shares[:, -1], columns]) if posterior.model.invariable.any() else np.asarray(columns)
 
 
@@ -62,7 +64,7 @@ def rate_likelihoods(variable: Stochastic[Alignment]) -> MatrixReal:
 @method("siteMixtureLikelihoods", example=SITES + "seq.siteMixtureLikelihoods()")
 def class_likelihoods(variable: Stochastic[Alignment]) -> MatrixReal:
     """As `siteRateLikelihoods`, with a column for each matrix within each rate."""
-    return _with_invariable_first(variable, lambda shares: shares.swapaxes(1, 2).reshape(len(shares), -1))
+    return _with_invariable_first(variable, lambda shares: np.hstack(shares.transpose(2, 0, 1)))
 
 
 @action("siteRates", example=SITES + 'seq.siteRates("weightedAverage")')
