@@ -6,7 +6,7 @@ watches the desks for some tens of microseconds and then sleeps, as it does whil
 """
 
 import ctypes
-import os
+import functools
 import threading
 import weakref
 from typing import Annotated, Any, NamedTuple
@@ -14,6 +14,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from revlite.jit.cache import address_of
 from revlite.jit.kernels import kernel
 from revlite.jit.kinds import Address, Dims, IntMatrix
 from revlite.jit.memory import call
@@ -41,44 +42,32 @@ class Crew(NamedTuple):
     release: Address
 
 
-def allowed_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Pool:
-    """Helpers for callers that may use `threads` cores between them. They end when the pool is dropped."""
+    """Helpers for callers that may use `threads` cores between them. Pass it for a `Crew`.
+
+    The helpers start when it is first passed, and end when it is dropped.
+    """
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        api = ctypes.pythonapi  # Python's own locks are portable, and need no GIL
-        acquire, release = (
-            ctypes.cast(function, ctypes.c_void_p).value or 0
-            for function in (api.PyThread_acquire_lock_timed, api.PyThread_release_lock)
-        )
-        board, desks = (
-            np.zeros((HELPERS + threads, LINE), np.int64),
-            np.zeros((threads, 1 + DESK_TASKS, LINE), np.int64),
-        )
-        self.arrays = Crew(board, desks, acquire, release)
-        self._helpers: list[threading.Thread] = []
 
-    def start(self) -> Crew:
-        """The argument for `run_shared`. The first call starts the helpers."""
-        if self._helpers or self.threads == 1:
-            return self.arrays
-        api, board, threads = ctypes.pythonapi, self.arrays.board, self.threads
+    @functools.cached_property
+    def arrays(self) -> Crew:
+        api = ctypes.pythonapi  # Python's own locks are portable, and need no GIL
+        new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", api))
+        board = np.zeros((HELPERS + self.threads, LINE), np.int64)
         for line in board[HELPERS:]:  # thread 0 stands for the callers, whose lock is never released
-            line[LOCK] = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", api))()
-            ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(("PyThread_acquire_lock", api))(
-                line[LOCK].item(), 0
-            )
-        helpers = [Bound(_help, self.arrays, thread) for thread in range(1, threads)]
-        _ = helpers[0].arrays  # compiles here, where a failure is seen
-        self._helpers = [threading.Thread(target=helper, daemon=True, name="revlite-helper") for helper in helpers]
-        for thread in self._helpers:
-            thread.start()
-        weakref.finalize(self, _stop, self.arrays, self._helpers)
-        return self.arrays
+            line[LOCK] = lock = new_lock()
+            api.PyThread_acquire_lock(ctypes.c_void_p(lock), 0)
+        functions = api.PyThread_acquire_lock_timed, api.PyThread_release_lock
+        acquire, release = (ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions)
+        crew = Crew(board, np.zeros((self.threads, 1 + DESK_TASKS, LINE), np.int64), acquire, release)
+        address_of(_help)  # compiles here, where a failure is seen
+        helpers = [threading.Thread(target=Bound(_help, crew, at), daemon=True) for at in range(1, self.threads)]
+        for helper in helpers:
+            helper.start()
+        weakref.finalize(self, _stop, crew, helpers)
+        return crew
 
 
 def _stop(crew: Crew, helpers: list[threading.Thread]) -> None:

@@ -11,7 +11,7 @@ from revlite.jit import Bound
 from revlite.jit.pool import Pool
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.alphabet import standard
-from revlite.phylo.likelihood import schedule, workspace
+from revlite.phylo.likelihood import blocks, schedule, workspace
 from revlite.phylo.likelihood.coding import Coding
 from revlite.phylo.likelihood.patterns import compress
 from revlite.phylo.likelihood.transitions import transition_matrices
@@ -202,8 +202,8 @@ def propose(rng, tree, mixture):
 def test_any_history_gives_the_same_bits_as_a_fresh_start(
     monkeypatch, states, classes, widths, coding, per_branch, spares
 ):
-    monkeypatch.setattr(workspace, "SPARE_BYTES", 0)
-    monkeypatch.setattr(workspace, "LEAST_SPARES", spares)
+    monkeypatch.setattr(blocks, "SPARE_BYTES", 0)
+    monkeypatch.setattr(blocks, "LEAST_SPARES", spares)
     rng = np.random.default_rng(5)
     tree = random_tree(rng, 16, widths)
     kept = state = tree, random_mixture(rng, states, classes, branches=tree.root if per_branch else 1)
@@ -236,7 +236,7 @@ def test_threads_do_not_change_a_bit():
     tree, mixture = random_tree(rng, 20), random_mixture(rng, 4, 4)
     data = random_data(rng, tree, 4, 9000)
     alone, helped = pruning_for(tree, mixture, data), pruning_for(tree, mixture, data, pool=Pool(3))
-    assert helped.n_blocks > 2
+    assert len(helped.blocks.each) > 2
     assert evaluate(helped, tree, mixture) == pytest.approx(expected(tree, mixture, data), rel=1e-12)
     for _ in range(50):
         state = propose(rng, tree, mixture)

@@ -27,6 +27,11 @@ class Patterns:
     mask_of_site: Ints
     constants: IntMatrix  # [mask]: its barred constant patterns
 
+    def constant_states(self) -> Flags:
+        """`[state, pattern]`: whether all cells allow the state."""
+        shared = np.bitwise_and.reduce(np.packbits(self.allowed, axis=1)[self.codes], axis=0)
+        return np.unpackbits(shared, axis=1, count=self.allowed.shape[1]).T.astype(np.bool_)
+
     def by_weight(self, block_size: int) -> "Patterns":
         """Sorted within each block, so that equal weights are neighbours."""
         order = np.lexsort((self.weight, np.arange(len(self.weight)) // block_size))

@@ -50,14 +50,16 @@ class Posterior:
     @cached_property
     def ln_shares(self) -> Matrix:
         """`[pattern, class]`: the log of each class's weight times its likelihood. Invariable sites come last."""
-        layout, size = self.work.layout, self.work.block_size
-        packed = np.hstack([sites.shares.reshape(layout.groups, size, layout.lanes) for *_, sites in self.work.blocks])
-        shares = packed.swapaxes(0, 1).reshape(packed.shape[1], -1)[: len(self.work.constant), : layout.classes]
+        layout, size = self.work.layout, self.work.blocks.size
+        packed = np.hstack(
+            [sites.shares.reshape(layout.groups, size, layout.lanes) for *_, sites in self.work.blocks.each]
+        )
+        shares = packed.swapaxes(0, 1).reshape(packed.shape[1], -1)[: len(self.work.blocks.constant), : layout.classes]
         shifts = np.zeros(len(shares))
         if self.work.ledger.head[hanging.SCALED]:
-            parts = [sites.share_shifts.reshape(layout.groups, size, -1) for *_, sites in self.work.blocks]
+            parts = [sites.share_shifts.reshape(layout.groups, size, -1) for *_, sites in self.work.blocks.each]
             shifts = np.hstack(parts)[:, : len(shares)].max(axis=(0, 2))
-        invariable = (self.work.root.constant_sets @ self.model.invariable)[self.work.constant]
+        invariable = (self.work.blocks.constant_sets @ self.model.invariable)[self.work.blocks.constant]
         with np.errstate(divide="ignore"):
             return np.column_stack([np.log(shares) + shifts[:, None] * np.log(2), np.log(invariable)])
 
@@ -69,7 +71,9 @@ class Posterior:
         """`ln_shares` for each site that the coding allows, with its correction."""
         patterns = self.work.patterns
         kept = patterns.of_site >= 0
-        recorded = self.work.masks.recorded[patterns.mask_of_site[kept], None] if len(patterns.constants) else 1.0
+        recorded = (
+            self.work.blocks.masks.recorded[patterns.mask_of_site[kept], None] if len(patterns.constants) else 1.0
+        )
         return np.asarray(self.ln_shares[patterns.of_site[kept]] - np.log(recorded))
 
     def class_probabilities(self, patterns: Ints) -> Matrix:
@@ -86,9 +90,9 @@ class Posterior:
         work, layout, n_nodes = self.work, self.work.layout, len(self.tree.parent)
         slots, indices = work.ledger.nodes[[hanging.SLOT, hanging.INDEX], : n_nodes - 1, None]
         message = np.ones((n_nodes, len(patterns), layout.classes, layout.states))
-        blocks, places = np.divmod(patterns, work.block_size)
+        blocks, places = np.divmod(patterns, work.blocks.size)
         for block in np.unique(blocks):
-            (counts, rows, *_), (starts, cells, *_), _ = work.blocks[block]
+            (counts, rows, *_), (starts, cells, *_), _ = work.blocks.each[block]
             at = (starts[slots] + rows[indices, places[blocks == block]])[..., None]
             at = at + counts[indices][..., None] * np.arange(layout.groups)
             message[:-1, blocks == block] = layout.by_class(cells.reshape(-1, layout.width)[at])
@@ -107,7 +111,7 @@ class Posterior:
 
     def invariable_chances(self, patterns: Ints) -> Matrix:
         """`[pattern, state]`: the joint chance of the pattern and of a site that has this state everywhere."""
-        return np.asarray(self.work.root.constant_sets[self.work.constant[patterns]] * self.model.invariable)
+        return np.asarray(self.work.blocks.constant_sets[self.work.blocks.constant[patterns]] * self.model.invariable)
 
     def state_probabilities(self, patterns: Ints) -> NDArray[np.float64]:
         """`[node, pattern, state]`."""

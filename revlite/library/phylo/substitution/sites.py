@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.graph.annotations import Cube, MatrixReal, Natural, RealPositives, Reals
+from revlite.graph.annotations import MatrixReal, Natural, RealPositives, Reals
 from revlite.graph.call import element_at, value_of
 from revlite.jit import Cube, Matrix
 from revlite.language.declare import action, method
@@ -64,7 +64,7 @@ def rate_likelihoods(variable: Stochastic[Alignment]) -> MatrixReal:
 @method("siteMixtureLikelihoods", example=SITES + "seq.siteMixtureLikelihoods()")
 def class_likelihoods(variable: Stochastic[Alignment]) -> MatrixReal:
     """As `siteRateLikelihoods`, with a column for each matrix within each rate."""
-    return _with_invariable_first(variable, lambda shares: np.hstack(shares.transpose(2, 0, 1)))
+    return _with_invariable_first(variable, lambda shares: np.hstack([*shares.transpose(2, 0, 1)]))
 
 
 @action("siteRates", example=SITES + 'seq.siteRates("weightedAverage")')

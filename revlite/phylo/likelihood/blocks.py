@@ -1,0 +1,143 @@
+"""Cuts the patterns into blocks that threads can prune on their own, and adds up their results."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.jit import Bound, IntMatrix, Task, Vector, invoke, kernel
+from revlite.jit.memory import load_float, load_int
+from revlite.jit.pool import Crew, Pool, run_in_turn, run_shared
+from revlite.phylo.alignment import Codes
+from revlite.phylo.likelihood.coding import Masks, correction, tally_singletons
+from revlite.phylo.likelihood.layout import Layout, aligned, round_up
+from revlite.phylo.likelihood.logs import LANES, in_runs
+from revlite.phylo.likelihood.patterns import Patterns, distinct_columns
+from revlite.phylo.likelihood.pruning import Indices, Messages, Plan, Sites, pruner
+
+BLOCK_PRODUCTS = 100_000  # multiplications for one node of one block, if no rows were repeated
+BLOCK_PATTERNS = 256, 4096  # the least and the most
+SPARE_BYTES = 200_000_000  # if the messages take no more, each has a spare
+LEAST_SPARES = 64  # enough for a path to the root
+MAX_BYTES = 256 * 2**30
+
+
+class Block(NamedTuple):
+    indices: Indices
+    messages: Messages
+    sites: Sites
+
+
+class Blocks:
+    """Slots are numbered thus: two for each tip, one for each inner node, the spares, the ones, the table of codes.
+
+    Indices: two for each node, one for the ones, and one for each tip's codes.
+    """
+
+    def __init__(self, patterns: Patterns, layout: Layout, n_nodes: int) -> None:
+        self.layout, self.n_tips, self.n_nodes = layout, len(patterns.codes), n_nodes
+        count = _count_blocks(layout, len(patterns.weight))
+        self.size = round_up(-(-max(len(patterns.weight), 1) // count), LANES)
+        self.patterns = patterns.by_weight(self.size)
+        sets, self.constant = distinct_columns(self.patterns.constant_states())
+        self.constant_sets = np.ascontiguousarray(sets.T, float)
+
+        n_inner = n_nodes - self.n_tips
+        self.size_in_bytes = _checked(8 * n_inner * count * self.size * layout.groups * layout.width)
+        self.n_spares = n_inner if self.size_in_bytes <= SPARE_BYTES else min(n_inner, LEAST_SPARES)
+        self.ones_slot = self.n_tips + n_nodes + self.n_spares
+
+        self.value, self.shift = aligned(count * self.size), aligned(count * self.size)
+        self.each = [self._new_block(slice(at * self.size, (at + 1) * self.size)) for at in range(count)]
+        used = self.patterns.mask_of_site[self.patterns.mask_of_site >= 0]
+        counts = np.bincount(used, minlength=round_up(len(self.patterns.constants), LANES)).astype(float)
+        self.masks = Masks(self.patterns.constants, in_runs(counts), *np.zeros((3, len(counts))))
+
+    def bind(self, plan: Plan, pool: Pool | None) -> Bound:
+        """The kernel that runs a plan on every block, and gives the log likelihood."""
+        prune = pruner(self.layout.width, self.layout.lanes)
+        self._tasks = [Bound(prune, plan, *block, self.layout.states) for block in self.each]
+        if self.patterns.coding.common:
+            self._tasks.append(self._bind_tallies(plan))
+        table = np.array([task.arrays for task in self._tasks])
+        if pool and pool.threads > 1 and len(self.each) > 1:
+            total = Bound(_total_shared, table, pool)
+        else:
+            total = Bound(_total, table) if len(table) > 1 else self._tasks[0]
+        return Bound(_corrected, total, self.masks, self.value, self.shift) if len(self.masks.constants) else total
+
+    def _new_block(self, part: slice) -> Block:
+        """The last one is filled up with patterns of weight 0."""
+        groups, lanes = self.layout.groups, self.layout.lanes
+        padding = 0, self.size - len(self.constant[part])
+        codes = np.pad(self.patterns.codes[:, part], ((0, 0), padding))
+        weights, constant = in_runs(np.pad(self.patterns.weight[part], padding)), np.pad(self.constant[part], padding)
+        shares, shifts = (aligned(groups * self.size * lanes).reshape(groups, -1) for _ in range(2))
+        sites = Sites(weights, constant.astype(np.uint16), shares, shifts, self.value[part], self.shift[part])
+        return Block(self._new_indices(codes), self._new_messages(), sites)
+
+    def _new_indices(self, codes: Codes) -> Indices:
+        first_tip, size = 2 * self.n_nodes + 1, self.size
+        counts = np.ones(first_tip + self.n_tips, np.int64)
+        rows, examples = (aligned(count * size, np.uint16).reshape(count, size) for count in (len(counts), first_tip))
+        counts[first_tip:], rows[first_tip:] = len(self.patterns.allowed), codes
+        table = np.zeros(1 << (8 * size).bit_length(), np.uint16)
+        return Indices(counts, rows, examples, table, np.zeros(size, np.uint32), np.zeros(size, np.uint16))
+
+    def _new_messages(self) -> Messages:
+        layout, n_codes = self.layout, len(self.patterns.allowed)
+        rows = np.full(self.ones_slot + 2, self.size)
+        rows[: 2 * self.n_tips], rows[-2:] = min(n_codes, self.size), (1, n_codes)
+        ends = np.cumsum(rows * layout.groups)
+        starts, cells = ends - rows * layout.groups, aligned(ends[-1] * layout.width)
+        tables = [np.ones((layout.groups, layout.states)), *[self.patterns.allowed] * layout.groups]
+        cells[starts[-2] * layout.width :] = layout.cells(np.vstack(tables)).ravel()
+        return Messages(starts, cells, aligned(ends[-1] * layout.lanes, np.float32), aligned(self.size * layout.width))
+
+    def _bind_tallies(self, plan: Plan) -> Bound:
+        states, lanes, scored = self.layout.states, self.layout.lanes, self.patterns.masks
+        shape = self.ones_slot + 2, self.layout.classes * states, 2 ** (states - 1), states, scored.shape[1]
+        self.size_in_bytes += _checked(8 * math.prod(shape))
+        tallies, scratch = np.zeros(shape), np.zeros((2, 1, *shape[2:]))
+        tallies[self.ones_slot, :, 0] = 1
+        weights = self.patterns.coding.singleton_weights(scored.sum(axis=0), states)
+        return Bound(tally_singletons, plan, lanes, scored, weights, tallies, scratch, self.masks.singletons)
+
+
+def _checked(size: int) -> int:
+    if size > MAX_BYTES:
+        raise RevError(f"This likelihood would need {size / 2**30:.0f} GB, and the limit is {MAX_BYTES >> 30} GB.")
+    return size
+
+
+def _count_blocks(layout: Layout, n_patterns: int) -> int:
+    """This depends on the data alone, so sums are taken in the same order on any number of threads."""
+    products = layout.groups * layout.width * layout.states
+    count = -(-n_patterns // int(np.clip(BLOCK_PRODUCTS // products, *BLOCK_PATTERNS)))
+    return round_up(count, 2) if count > 1 else 1
+
+
+@kernel
+def _sum_results(tasks: IntMatrix) -> float:
+    total = 0.0
+    for task in range(len(tasks)):
+        total += load_float(load_int(tasks[task, 1]))
+    return total
+
+
+@kernel
+def _total(tasks: IntMatrix) -> float:
+    run_in_turn(tasks)
+    return _sum_results(tasks)
+
+
+@kernel
+def _total_shared(tasks: IntMatrix, crew: Crew) -> float:
+    run_shared(tasks, crew)
+    return _sum_results(tasks)
+
+
+@kernel
+def _corrected(total: Task, masks: Masks, value: Vector, shift: Vector) -> float:
+    return invoke(total) + correction(masks, value, shift)
