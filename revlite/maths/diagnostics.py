@@ -72,7 +72,7 @@ def geweke_score(values: ArrayLike, first: float = 0.1, last: float = 0.5) -> fl
     run = np.asarray(values, dtype=float)
     start, end = run[: int(first * run.size)], run[run.size - int(last * run.size) :]
     error = math.hypot(standard_error(start), standard_error(end))
-    return math.nan if math.isnan(error) else float(start.mean() - end.mean()) / error
+    return float(start.mean() - end.mean()) / error if math.isfinite(error) else math.nan
 
 
 def _halves(values: ArrayLike) -> Samples | None:

@@ -60,3 +60,8 @@ def test_geweke_score_is_standard_normal_unless_the_run_drifts():
     runs = autoregressive(0.5, 200, 2000)
     assert np.std([diagnostics.geweke_score(run) for run in runs]) == pytest.approx(1, abs=0.2)
     assert diagnostics.geweke_score(runs[0] + np.linspace(3, 0, 2000)) > 4
+
+
+def test_geweke_score_is_undefined_where_an_error_overflows():
+    with np.errstate(all="ignore"):
+        assert np.isnan(diagnostics.geweke_score([*range(96), 1e308, 3, 1, 2]))
