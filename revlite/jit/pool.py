@@ -2,7 +2,8 @@
 
 A caller posts its tasks at a *desk* and starts on them itself, so a late or absent helper only costs speed.
 Each thread begins with the same tasks every time, whose data are still in its cache. A helper with nothing to do
-watches the desks for some tens of microseconds and then sleeps, as it does while callers fill the cores.
+watches the desks for about 0.2 ms and then sleeps, as it does while callers fill the cores. Helpers that keep
+missing posts are short of cores, so they are left asleep for a while.
 """
 
 import ctypes
@@ -23,9 +24,12 @@ from revlite.jit.rows import Bound
 
 LINE = 16  # words; each thing that threads contend for has a cache line of its own
 DESK_TASKS = 128
-SPINS = 100_000
+SPINS = 400_000
 NAP_MICROSECONDS = 50
 CROWD_MEMORY = 256  # posts, for which callers that were seen together are expected to be so again
+
+MISS_COST, MOST_DEBT = 8, 128  # in tasks; a miss is a post for which the first helper was asleep, or none came
+REST = 4000  # tasks, for which the helpers are then left asleep
 
 # Lines of the board, then one for each helper, then the desks. A desk is a line, then a line for each task.
 POSTS, CROWD, HELPERS = range(3)
@@ -33,6 +37,7 @@ STOPPED = -1
 IDLE, READY, TAKEN = range(3)
 STATUS, ENTRY, ROW = range(3)  # in a task's line
 ASLEEP, LOCK = range(2)  # in a helper's line
+CALLERS, MEMORY, DEBT, RESTING = range(4)  # in the crowd's line
 
 
 class Crew(NamedTuple):
@@ -140,7 +145,7 @@ def run_shared(tasks: IntMatrix, crew: Crew) -> None:
     while place < threads and not _replace(crew.desks[place, 0], STATUS, IDLE, TAKEN):
         place += 1
     callers = _count_callers(crew.board[CROWD], place + 1)
-    if callers >= threads:
+    if callers >= threads or _is_resting(crew.board[CROWD], len(tasks)):
         run_in_turn(tasks)
     else:
         for start in range(0, len(tasks), DESK_TASKS):
@@ -152,13 +157,21 @@ def run_shared(tasks: IntMatrix, crew: Crew) -> None:
 @kernel
 def _count_callers(crowd: Any, seen: int) -> int:
     """The most callers that were lately seen at once. A race here only changes who does the work."""
-    if seen >= crowd[0] or crowd[1] <= 0:
-        if seen != crowd[0]:
-            _write(crowd, 0, seen)
-        _write(crowd, 1, CROWD_MEMORY)
+    if seen >= crowd[CALLERS] or crowd[MEMORY] <= 0:
+        if seen != crowd[CALLERS]:
+            _write(crowd, CALLERS, seen)
+        _write(crowd, MEMORY, CROWD_MEMORY)
     else:
-        _write(crowd, 1, crowd[1] - 1)
-    return max(seen, _read(crowd, 0))
+        _write(crowd, MEMORY, crowd[MEMORY] - 1)
+    return max(seen, _read(crowd, CALLERS))
+
+
+@kernel
+def _is_resting(crowd: Any, n_tasks: int) -> bool:
+    if crowd[DEBT] > MOST_DEBT:
+        crowd[DEBT], crowd[RESTING] = 0, REST
+    crowd[DEBT], crowd[RESTING] = max(crowd[DEBT] - n_tasks, 0), max(crowd[RESTING] - n_tasks, 0)
+    return bool(crowd[RESTING] > 0)
 
 
 @kernel
@@ -172,7 +185,9 @@ def _post(tasks: IntMatrix, desk: IntMatrix, helpers: int, crew: Crew) -> None:
         line = crew.board[HELPERS + thread]
         if _read(line, ASLEEP) and _replace(line, ASLEEP, 1, 0):
             _call_c(crew.release, line[LOCK])
-    _work(desk, 0, len(crew.desks))
+            crew.board[CROWD, DEBT] += MISS_COST * (thread == 1)
+    if _work(desk, 0, len(crew.desks)) == len(tasks):
+        crew.board[CROWD, DEBT] += MISS_COST
     spins = 0
     for task in range(len(tasks)):
         while _read(desk[1 + task], STATUS) != IDLE:
@@ -182,16 +197,16 @@ def _post(tasks: IntMatrix, desk: IntMatrix, helpers: int, crew: Crew) -> None:
 
 
 @kernel
-def _work(desk: IntMatrix, thread: int, threads: int) -> bool:
-    """Do the thread's own tasks, and then, from the far end, any that are left. Says whether there were any."""
-    count, worked = _read(desk[0], 1), False
+def _work(desk: IntMatrix, thread: int, threads: int) -> int:
+    """Do the thread's own tasks, and then, from the far end, any that are left. Returns their number."""
+    count, worked = _read(desk[0], 1), 0
     own = (count - thread + threads - 1) // threads
     for step in range(own + count):
         line = desk[1 + (thread + step * threads if step < own else own + count - 1 - step)]
         if _read(line, STATUS) == READY and _replace(line, STATUS, READY, TAKEN):
             call(line[ENTRY], line[ROW], 1)
             _write(line, STATUS, IDLE)
-            worked = True
+            worked += 1
     return worked
 
 
@@ -203,7 +218,7 @@ def _help(crew: Crew, thread: int) -> None:
         spins += 1
         if _read(posts, 0) != seen:
             seen = _read(posts, 0)
-            callers = _read(crew.board[CROWD], 0)
+            callers = _read(crew.board[CROWD], CALLERS)
             for place in range(callers if thread + callers <= threads else 0):
                 if _work(crew.desks[place], thread, threads):
                     spins = 0
