@@ -189,7 +189,7 @@ class Sampler:
 
     def _lower_move(self, at: int, proposal: Proposal) -> "_LoweredMove":
         lowering, assembler = self.lowering, self.lowering.assembler
-        lowered, operands = _LoweredMove([], [], [], []), []
+        lowered, operands = _LoweredMove([], [], [], []), list[Any]()
         lowering.take(start := len(assembler.emitted))
         for operand in proposal.call.operands:
             if isinstance(operand, Changed):

@@ -100,6 +100,13 @@ def test_automatic_moves_keep_the_enumerated_posterior(rev, kind, outgroup, heat
     assert "mvCladeJump" in rev.notes
 
 
+def test_coupled_chains_that_swap_what_they_learn_keep_the_enumerated_posterior(rev):
+    declare(rev, "assembled", 5)
+    rev('chain = mcmcmc(whole, [mnFile(figures, filename="run.log", printgen=1)], nchains=2, deltaHeat=1)')
+    rev("chain.run(4000)")
+    assert_means(np.loadtxt(rev.folder / "run.log", skiprows=400)[:, 4:], *enumerated(1.0))
+
+
 @pytest.mark.parametrize("kind", ["assembled", "shares"])
 def test_guidance_by_ignored_data_keeps_the_prior(rev, kind):
     """Two of n tips are a pair in 1 of 2n - 5 topologies."""
