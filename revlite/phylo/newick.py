@@ -127,6 +127,16 @@ def _numbering(nodes: _Nodes, tips: list[int]) -> list[int]:
     return noted if valid else plain
 
 
+def _require_lengths(nodes: _Nodes) -> None:
+    """Some programs give no length to any tip, or to any inner branch. One that lacks it among its kind is a fault."""
+    inner = set(nodes.closed)
+    for kind in (inner - {0}, set(range(1, len(nodes.parent))) - inner):
+        if (bare := kind - nodes.length.keys()) and bare != kind:
+            tip = min(node for node in nodes.name if node >= min(bare) and node not in inner)
+            place = "the clade that starts with " * (min(bare) in inner)
+            raise NewickError(f"has no branch length for {place}'{nodes.name[tip]}', though it has for others")
+
+
 def _add_ancestor_tips(nodes: _Nodes) -> None:
     """A named node with one child is a sampled ancestor: give it a tip on a branch of length 0."""
     children = np.bincount(nodes.parent[1:])
@@ -139,6 +149,7 @@ def _add_ancestor_tips(nodes: _Nodes) -> None:
 def parse_newick(text: str, translation: Mapping[str, str] | None = None) -> Tree:
     """The tree as it is written, with no ages. It counts as rooted if its root has two children."""
     nodes = _scan(text)
+    _require_lengths(nodes)
     _add_ancestor_tips(nodes)
     inner = set(nodes.closed)
     tips = [node for node in range(len(nodes.parent)) if node not in inner]

@@ -166,3 +166,12 @@ def test_trees_are_found_in_files_as_people_save_them(text):
 def test_faults_are_named_with_their_line(text, message):
     with pytest.raises(RevError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [("((a:1,b):1,c:2);", "for 'b'"), ("((a:1,b:1):1,(c:1,d:1));", "for the clade that starts with 'c'")],
+)
+def test_a_lone_missing_branch_length_is_refused(text, place):
+    with pytest.raises(RevError, match=place):
+        parse_newick(text)
