@@ -1,6 +1,7 @@
 """The prompt, in a real pseudo-terminal."""
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -17,7 +18,12 @@ class Terminal:
         home = {"HOME": str(folder), "XDG_STATE_HOME": str(folder), "XDG_CACHE_HOME": user_cache_dir()}
         environment = os.environ | home | {"TERM": "xterm"}
         self.child = pexpect.spawn(
-            sys.executable, ["-m", "revlite", *words], env=environment, encoding="utf-8", timeout=120
+            sys.executable,
+            ["-m", "revlite", *words],
+            env=environment,
+            encoding="utf-8",
+            timeout=120,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
         )
         self.child.delaybeforesend = None
         self.opening = self.wait()

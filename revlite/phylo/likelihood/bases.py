@@ -41,7 +41,7 @@ def new_bases(layout: Layout, count: int) -> Bases:
         aligned(int(np.prod(shape))).reshape(shape),
         np.zeros((matrices * TERMS + 1 + CHUNK // states**2, states, states)),  # padded for the last chunk
         np.zeros(matrices),
-        np.zeros((4, states, states)),
+        np.zeros((5, states, states)),
     )
 
 
@@ -68,7 +68,7 @@ def prepare(basis: int, classes: int, lanes: int, bases: Bases) -> None:
         if states == 2:
             _decompose_two_states(q, values, right, left)
         elif at == 0 or differ(q, 0, bases.q, (start + at - 1) * q.size, q.size):
-            _decompose(q, bases.stationary[start + at], values, right, left, work, bases.scratch[3, 1])
+            _decompose(q, bases.stationary[start + at], values, right, left, work, bases.scratch[4, 0])
         spectrum, lane = bases.spectra[basis * groups + at // lanes], at % lanes
         for k in range(states):
             spectrum[0, k * lanes + lane] = values[k]
