@@ -68,16 +68,6 @@ def nth_child(tree: TreeArrays, node: int, rank: int) -> int:
 
 
 @kernel(inline=True)
-def count_children(tree: TreeArrays, node: int) -> int:
-    count = 0
-    child = tree.first_child[node]
-    while child >= 0:
-        count += 1
-        child = tree.next_sibling[child]
-    return count
-
-
-@kernel(inline=True)
 def is_sampled_ancestor(tree: TreeArrays, node: int) -> bool:
     """Whether `node` is a fossil tip on a branch of length 0."""
     return bool(tree.first_child[node] < 0 and tree.length[node] == 0.0 and tree.age[node] > 0.0)

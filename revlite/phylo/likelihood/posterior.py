@@ -113,14 +113,6 @@ class Posterior:
         """`[pattern, state]`: the joint chance of the pattern and of a site that has this state everywhere."""
         return np.asarray(self.work.blocks.constant_sets[self.work.blocks.constant[patterns]] * self.model.invariable)
 
-    def state_probabilities(self, patterns: Ints) -> NDArray[np.float64]:
-        """`[node, pattern, state]`."""
-        below, _, outside = self.partials(patterns)
-        outside[:-1] = np.einsum("npci,ncij->npcj", outside[:-1], self.matrices)
-        weights = self.class_probabilities(patterns)
-        variable = np.einsum("npci,pc->npi", _normalised(outside * below), weights[:, :-1])
-        return np.asarray(variable + weights[:, -1:] * _normalised(self.invariable_chances(patterns)))
-
     def edge_rate_probabilities(self, pattern: int) -> Matrix:
         """`[branch, category]`."""
         partials, rate = self.partials(np.array([pattern])), np.zeros(1)
