@@ -10,7 +10,7 @@ import numpy as np
 from revlite.errors import RevError, Span, nearest
 from revlite.graph.call import Call
 from revlite.graph.node import SIGN, AnyNode, Changes, Node, Rule, constant
-from revlite.graph.types import ANY, Type, cost, type_of
+from revlite.graph.types import ANY, MATRIX, STRING, Type, cost, type_of
 from revlite.graph.vectors import UnfinishedError
 from revlite.language.declare import Builtin
 from revlite.language.methods import require_method
@@ -85,9 +85,10 @@ class Applied(Rule):
             return argument
 
         def node(argument: Typed) -> AnyNode:
-            if isinstance(argument, Node) and (argument.random or cost(argument.type, kind) is not None):
+            fits = cost(argument.type, kind) is not None
+            if isinstance(argument, Node) and (argument.random or fits):
                 return argument
-            return Node(cast(argument.value), argument.type if cost(argument.type, kind) is not None else kind)
+            return Node(cast(argument.value), argument.type if fits else kind)
 
         def option(argument: Typed) -> str:
             if argument.value not in parameter.options:
@@ -98,7 +99,7 @@ class Applied(Rule):
 
         if parameter.takes in ("stochastic", "node"):
             return stochastic if parameter.takes == "stochastic" else node
-        return option if parameter.options and kind.name == "String" else lambda argument: cast(argument.value)
+        return option if parameter.options and kind is STRING else lambda argument: cast(argument.value)
 
     @functools.cached_property
     def _defaults(self) -> dict[str, Any]:
@@ -350,7 +351,7 @@ def evaluated(node: AnyNode, by_value: bool) -> AnyNode:
 
 def lasting(kind: Type) -> Type:
     """What can be promised of a changing number from one of its values: only whether it is whole."""
-    while kind.is_numeric and kind.parent and kind.parent.is_numeric and kind.name != "MatrixReal":
+    while kind.is_numeric and kind.parent and kind.parent.is_numeric and kind is not MATRIX:
         kind = kind.parent
     return kind
 

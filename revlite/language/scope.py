@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from revlite.errors import RevError, Span, nearest, with_article
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import ANY, EMPTY, items, type_of
+from revlite.graph.types import ANY, MATRIX, SYMMETRIC_MATRIX, items, type_of
 from revlite.graph.vectors import HOLE, SAME, gather, is_gathered
 from revlite.language.overloads import Typed
 from revlite.language.values import MOST_ELEMENTS
@@ -116,6 +116,6 @@ def _exploded(node: AnyNode) -> AnyNode:
         element.name, element.by_value = f"{node.name}[{index}]", node.by_value
     vector = gather(elements)
     vector.by_value = node.by_value
-    if node.type is not EMPTY and node.type.name.startswith("Matrix"):
-        vector.type = node.type.parent if node.type.name.endswith("Symmetric") and node.type.parent else node.type
+    if node.type.is_a(MATRIX):  # it stays a matrix, but need not stay symmetric
+        vector.type = MATRIX if node.type is SYMMETRIC_MATRIX else node.type
     return vector
