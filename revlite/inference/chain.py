@@ -16,9 +16,9 @@ from revlite.graph import law
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.graph.vectors import leaves
-from revlite.inference.checkpoints import Saved
 from revlite.inference.deferred import Move
-from revlite.inference.fingerprint import distinct, stochastic_by_name
+from revlite.inference.storage.checkpoints import Saved
+from revlite.inference.storage.fingerprint import distinct, stochastic_by_name
 from revlite.inference.tuning import Tuner, next_adaptation
 from revlite.jit import Rng
 

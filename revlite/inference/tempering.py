@@ -10,7 +10,7 @@ import numpy as np
 
 from revlite.engine.sampler import RECORD_WORDS, Samples
 from revlite.inference.chain import Chain, Recipe, Watch, next_multiple
-from revlite.inference.checkpoints import Saved
+from revlite.inference.storage.checkpoints import Saved
 from revlite.inference.tuning import FEWEST_TO_ADAPT, FEWEST_TRIES, next_adaptation, step_factor
 from revlite.jit import Matrix
 

@@ -13,11 +13,11 @@ from revlite.files import run_path
 from revlite.graph.annotations import Natural, Numbers, Probability, String
 from revlite.graph.call import value_of
 from revlite.graph.law import Law
-from revlite.inference.digest import FEWEST_ROWS, MOST_COLUMNS, digested, settled
-from revlite.inference.mcmc import Mcmc
+from revlite.inference.analyses.mcmc import Mcmc
 from revlite.inference.monitors import variables_of
-from revlite.inference.summary import Estimate, aligned, estimate_table, figure, verdict, wrapped
-from revlite.inference.trace import Trace, read_traces
+from revlite.inference.results.digest import FEWEST_ROWS, MOST_COLUMNS, digested, settled
+from revlite.inference.results.summary import Estimate, aligned, estimate_table, figure, verdict, wrapped
+from revlite.inference.results.trace import Trace, read_traces
 from revlite.jit import Vector
 from revlite.language.declare import procedure
 from revlite.language.workspace import Workspace

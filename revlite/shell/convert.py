@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.inference.job import NOT_BEGUN, Job
-from revlite.inference.mcmc import Mcmc
+from revlite.inference.analyses.mcmc import Mcmc
 from revlite.inference.monitors import DENSITIES, column_names
+from revlite.inference.running.job import NOT_BEGUN, Job
 from revlite.jit import Matrix
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.formats.alignments import nexus_text

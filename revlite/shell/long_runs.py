@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from revlite.errors import Quit, RevError
-from revlite.inference.cluster import Cluster
-from revlite.inference.journal import Journal
+from revlite.inference.running.cluster import Cluster
+from revlite.inference.storage.journal import Journal
 from revlite.library.analyses import parcels
 from revlite.library.analyses.sites import Runs
 from revlite.shell.session import Session

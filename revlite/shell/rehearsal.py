@@ -14,9 +14,9 @@ import psutil
 
 from revlite.errors import RevError, Source
 from revlite.files import read_script
-from revlite.inference.analysis import FOR_EVER, Analysis, Stage
-from revlite.inference.job import NOT_BEGUN, Job, Place
-from revlite.inference.mcmc import Mcmc
+from revlite.inference.analyses.mcmc import Mcmc
+from revlite.inference.running.analysis import FOR_EVER, Analysis, Stage
+from revlite.inference.running.job import NOT_BEGUN, Job, Place
 from revlite.language.declare import Builtin
 from revlite.language.workspace import Workspace
 from revlite.library import registry

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import revlite
-from revlite.inference import crews
+from revlite.inference.running import crews
 from revlite.shell.cli import main
 from revlite.shell.sinks import StreamSink
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import integrate, optimize, special, stats
 
 from revlite.errors import RevError
-from revlite.inference.marginal import Stone, path, stepping_stones
+from revlite.inference.results.marginal import Stone, path, stepping_stones
 
 COIN = "p ~ dnBeta(1, 1); k ~ dnBinomial(p, 10); k.clamp(7)\n"
 TABLE = "state\tpower\tlikelihood\n" + "".join(

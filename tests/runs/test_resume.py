@@ -7,13 +7,14 @@ import time
 
 import pytest
 
-from revlite.inference import analysis, logs
+from revlite.inference.running import analysis
+from revlite.inference.storage import logs
 
 COUNT = "rate ~ dnGamma(2, 1); k ~ dnPoisson(rate); k.clamp(4)\n"
 SIMPLE = COUNT + 'chain = mcmc(model(rate), [mnModel(filename="out/a.log")], [mvScale(rate)]); chain.run(20000)'
 # The command, with a checkpoint at every turn in place of every minute.
 HASTY = (
-    "from revlite.inference import analysis, crews; analysis.LONG_SECONDS = 0; crews.TURN_SECONDS = 0.02;"
+    "from revlite.inference.running import analysis, crews; analysis.LONG_SECONDS = 0; crews.TURN_SECONDS = 0.02;"
     "from revlite.__main__ import command; command()"
 )
 

@@ -9,9 +9,10 @@ import pytest
 from scipy import stats
 
 from revlite.errors import RevError
-from revlite.inference import logs, stopping
-from revlite.inference.agreement import split_spread
-from revlite.inference.output import open_alone, reserved
+from revlite.inference.analyses import stopping
+from revlite.inference.results.agreement import split_spread
+from revlite.inference.storage import logs
+from revlite.inference.storage.output import open_alone, reserved
 from revlite.phylo.newick import parse_newick
 from revlite.tables import read_log
 

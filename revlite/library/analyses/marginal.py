@@ -8,12 +8,12 @@ import numpy as np
 from revlite.errors import RevError
 from revlite.graph.annotations import IntegerPos, Natural, Probability, Real, RealPos, RealPositives, String
 from revlite.graph.model import Model
-from revlite.inference import marginal
-from revlite.inference.analysis import Saving
+from revlite.inference.analyses.power import PowerPosterior, StonePlan
 from revlite.inference.deferred import Move
-from revlite.inference.marginal import Marginal
 from revlite.inference.monitors import Monitor
-from revlite.inference.power import PowerPosterior, StonePlan
+from revlite.inference.results import marginal
+from revlite.inference.results.marginal import Marginal
+from revlite.inference.running.analysis import Saving
 from revlite.language.declare import action, method, procedure
 from revlite.language.signature import Also
 from revlite.language.workspace import Workspace

@@ -9,16 +9,16 @@ import numpy as np
 from revlite.errors import RevError
 from revlite.graph.annotations import Bool, IntegerPos, Natural, Probabilities, Probability, RealPos, String
 from revlite.graph.model import Model
-from revlite.inference.acceptance import operator_summary
-from revlite.inference.analysis import Saving
+from revlite.inference.analyses.mcmc import MCMC, MCMCMC, Mcmc
+from revlite.inference.analyses.power import PowerPosterior
+from revlite.inference.analyses.replicates import Replicated
+from revlite.inference.analyses.stopping import Rule
 from revlite.inference.deferred import Move
-from revlite.inference.digest import MOST_ROWS
-from revlite.inference.job import Setup
-from revlite.inference.mcmc import MCMC, MCMCMC, Mcmc
 from revlite.inference.monitors import Monitor
-from revlite.inference.power import PowerPosterior
-from revlite.inference.replicates import Replicated
-from revlite.inference.stopping import Rule
+from revlite.inference.results.acceptance import operator_summary
+from revlite.inference.results.digest import MOST_ROWS
+from revlite.inference.running.analysis import Saving
+from revlite.inference.running.job import Setup
 from revlite.inference.tempering import Tempering
 from revlite.language.declare import action, procedure
 from revlite.language.workspace import Workspace

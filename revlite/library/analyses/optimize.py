@@ -7,7 +7,7 @@ from revlite.graph import law
 from revlite.graph.annotations import Bool, Real
 from revlite.graph.model import Model
 from revlite.graph.vectors import leaves
-from revlite.inference.optimum import continuous, maximum
+from revlite.inference.analyses.optimum import continuous, maximum
 from revlite.language.declare import procedure
 from revlite.language.workspace import Workspace
 from revlite.library.analyses.examples import COIN

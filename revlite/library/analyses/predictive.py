@@ -4,11 +4,11 @@ from typing import Annotated
 
 from revlite.graph.annotations import Bool, IntegerPos, Natural, Probability, String
 from revlite.graph.model import Model
-from revlite.inference.analysis import Saving
-from revlite.inference.mcmc import Mcmc
+from revlite.inference.analyses.mcmc import Mcmc
+from revlite.inference.analyses.predictive import PredictiveAnalysis, Simulation
+from revlite.inference.analyses.validation import Validation
 from revlite.inference.monitors import Writer
-from revlite.inference.predictive import PredictiveAnalysis, Simulation
-from revlite.inference.validation import Validation
+from revlite.inference.running.analysis import Saving
 from revlite.inference.variables import ModelTrace, StateTable
 from revlite.language.declare import action, procedure
 from revlite.language.signature import Also

@@ -8,14 +8,14 @@ from typing import Any, Literal, TypeAlias, TypeVar
 from revlite import __version__
 from revlite.errors import RevError
 from revlite.graph.model import Model
-from revlite.inference.analysis import Analysis, Site, Stage
 from revlite.inference.chain import Recipe
-from revlite.inference.crews import Crew, Threads
 from revlite.inference.deferred import Move
-from revlite.inference.job import Setup
-from revlite.inference.journal import Journal
 from revlite.inference.monitors import Monitor
-from revlite.inference.output import Output
+from revlite.inference.running.analysis import Analysis, Site, Stage
+from revlite.inference.running.crews import Crew, Threads
+from revlite.inference.running.job import Setup
+from revlite.inference.storage.journal import Journal
+from revlite.inference.storage.output import Output
 from revlite.language.workspace import Workspace
 from revlite.library.automatic.completion import complete_moves
 

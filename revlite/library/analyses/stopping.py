@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 
 from revlite.errors import RevError
 from revlite.graph.annotations import IntegerPos, Natural, Probability, RealPos, String
-from revlite.inference import stopping
-from revlite.inference.stopping import Rule
+from revlite.inference.analyses import stopping
+from revlite.inference.analyses.stopping import Rule
 from revlite.language.declare import procedure
 from revlite.library.analyses.examples import CHAIN, COIN
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from revlite.errors import RevError
 from revlite.graph.annotations import Bool, Natural, String
-from revlite.inference.output import BACKUP_FOLDER
+from revlite.inference.storage.output import BACKUP_FOLDER
 from revlite.language.declare import procedure
 from revlite.language.workspace import Workspace
 

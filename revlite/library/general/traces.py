@@ -7,7 +7,7 @@ from revlite.errors import RevError
 from revlite.files import run_path
 from revlite.graph.annotations import Bool, IntegerPos, Natural, Probability, Reals, String
 from revlite.graph.types import Type
-from revlite.inference.trace import Trace, read_traces
+from revlite.inference.results.trace import Trace, read_traces
 from revlite.language.declare import action, method, procedure, update
 from revlite.language.workspace import Workspace
 from revlite.library.general.tables import File, Separator

@@ -11,10 +11,10 @@ from revlite.figures import traces
 from revlite.figures.model import Axis, Figure, Key, Numbers, Panel
 from revlite.graph.annotations import Natural, Probability, RealPos, RealPositives, String
 from revlite.graph.law import Law
-from revlite.inference.digest import LEFT_OUT
-from revlite.inference.mcmc import Mcmc
+from revlite.inference.analyses.mcmc import Mcmc
 from revlite.inference.monitors import DENSITIES
-from revlite.inference.trace import Trace
+from revlite.inference.results.digest import LEFT_OUT
+from revlite.inference.results.trace import Trace
 from revlite.language.workspace import Workspace
 from revlite.library.analyses.examples import CHAIN
 from revlite.library.general import traces as logs

@@ -12,13 +12,13 @@ from revlite.graph import law
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.graph.types import Type
-from revlite.inference.analysis import Site
-from revlite.inference.fingerprint import stochastic_by_name
-from revlite.inference.job import Place
-from revlite.inference.logs import write_lines
-from revlite.inference.mcmc import Mcmc
-from revlite.inference.output import Output
-from revlite.inference.replicates import REPLICATED, DataSet, Replicated
+from revlite.inference.analyses.mcmc import Mcmc
+from revlite.inference.analyses.replicates import REPLICATED, DataSet, Replicated
+from revlite.inference.running.analysis import Site
+from revlite.inference.running.job import Place
+from revlite.inference.storage.fingerprint import stochastic_by_name
+from revlite.inference.storage.logs import write_lines
+from revlite.inference.storage.output import Output
 from revlite.inference.variables import ModelTrace, as_text, from_text
 from revlite.jit import Rng
 from revlite.phylo.alignment import Alignment

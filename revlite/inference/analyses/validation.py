@@ -14,13 +14,13 @@ from revlite.errors import RevError
 from revlite.graph import law
 from revlite.graph.model import Model
 from revlite.graph.types import Type
-from revlite.inference.analysis import Site
-from revlite.inference.digest import FEWEST_ROWS, digested, settled
-from revlite.inference.fingerprint import stochastic_by_name
-from revlite.inference.job import Place
-from revlite.inference.logs import write_lines
-from revlite.inference.mcmc import Mcmc
-from revlite.inference.replicates import REPLICATED, DataSet, Replicated
+from revlite.inference.analyses.mcmc import Mcmc
+from revlite.inference.analyses.replicates import REPLICATED, DataSet, Replicated
+from revlite.inference.results.digest import FEWEST_ROWS, digested, settled
+from revlite.inference.running.analysis import Site
+from revlite.inference.running.job import Place
+from revlite.inference.storage.fingerprint import stochastic_by_name
+from revlite.inference.storage.logs import write_lines
 from revlite.jit import Matrix, Rng
 
 KEPT_SAMPLES = 512

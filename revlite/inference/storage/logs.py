@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from revlite.inference.checkpoints import Saved
-from revlite.inference.output import Output, backups_of, open_alone, writing
+from revlite.inference.storage.checkpoints import Saved
+from revlite.inference.storage.output import Output, backups_of, open_alone, writing
 
 TAIL_BYTES = 4096
 

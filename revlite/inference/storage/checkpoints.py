@@ -12,7 +12,7 @@ import numpy as np
 
 from revlite import __version__
 from revlite.errors import RevError
-from revlite.inference.output import writing
+from revlite.inference.storage.output import writing
 
 Saved: TypeAlias = dict[str, Any]  # of numbers, text, lists, dicts and arrays; a small array may come back as a list
 

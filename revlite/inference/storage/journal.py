@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from revlite.errors import RevError
-from revlite.inference.checkpoints import FORMAT, replacing, understood
-from revlite.inference.output import BusyError, open_alone
+from revlite.inference.storage.checkpoints import FORMAT, replacing, understood
+from revlite.inference.storage.output import BusyError, open_alone
 from revlite.sink import Sink
 
 FOLDER = ".revlite-resume"

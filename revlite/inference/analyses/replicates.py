@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from revlite.graph.model import Model
 from revlite.graph.types import Type
-from revlite.inference import logs
-from revlite.inference.analysis import Analysis, Saving, Site, Stage
-from revlite.inference.job import Job, Leg, Place, Setup
+from revlite.inference.running.analysis import Analysis, Saving, Site, Stage
+from revlite.inference.running.job import Job, Leg, Place, Setup
+from revlite.inference.storage import logs
 from revlite.jit import Rng
 
 

@@ -4,13 +4,13 @@ import time
 from collections.abc import Sequence
 
 from revlite.graph.types import Type
-from revlite.inference.agreement import agreement
-from revlite.inference.analysis import FOR_EVER, NO_FILE, Rounds, Saving, Site, Stage
+from revlite.inference.analyses.replicates import REPLICATED, DataSet, Replicated
+from revlite.inference.analyses.stopping import Rule, Stopping
 from revlite.inference.chain import next_multiple
-from revlite.inference.digest import closing_table
-from revlite.inference.job import NOT_BEGUN, Job, Leg, Place, Setup
-from revlite.inference.replicates import REPLICATED, DataSet, Replicated
-from revlite.inference.stopping import Rule, Stopping
+from revlite.inference.results.agreement import agreement
+from revlite.inference.results.digest import closing_table
+from revlite.inference.running.analysis import FOR_EVER, NO_FILE, Rounds, Saving, Site, Stage
+from revlite.inference.running.job import NOT_BEGUN, Job, Leg, Place, Setup
 
 FIRST_STRIDE = 256
 FIRST_REPORT_SECONDS, MOST_BETWEEN_REPORTS = 5, 600

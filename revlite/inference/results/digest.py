@@ -7,9 +7,9 @@ import numpy as np
 from revlite.engine.sampler import Samples, flattened
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
-from revlite.inference.checkpoints import Saved, whole
 from revlite.inference.monitors import variables_of
-from revlite.inference.summary import Estimate, aligned, figure, warnings
+from revlite.inference.results.summary import Estimate, aligned, figure, warnings
+from revlite.inference.storage.checkpoints import Saved, whole
 from revlite.jit import Matrix
 
 MOST_ROWS, MOST_COLUMNS, MOST_SHOWN = 8192, 400, 20

@@ -9,10 +9,10 @@ from revlite.engine.sampler import Samples
 from revlite.errors import RevError
 from revlite.files import read_text
 from revlite.graph.types import Type
-from revlite.inference.analysis import Analysis, Saving, Site, Stage
-from revlite.inference.job import Job, Leg, Place, Setup
-from revlite.inference.logs import write_lines
 from revlite.inference.monitors import Writer
+from revlite.inference.running.analysis import Analysis, Saving, Site, Stage
+from revlite.inference.running.job import Job, Leg, Place, Setup
+from revlite.inference.storage.logs import write_lines
 
 MOST_BLOCKS = 16
 HEADER = "state\tpower\tlikelihood\n"

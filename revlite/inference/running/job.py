@@ -15,11 +15,11 @@ from revlite.engine.sampler import Samples
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.inference.chain import Chain, Recipe
-from revlite.inference.checkpoints import Saved, whole
-from revlite.inference.digest import Digest, digested
-from revlite.inference.fingerprint import stochastic_by_name
-from revlite.inference.logs import Piece
 from revlite.inference.monitors import Monitor, Setting, Writer, column_names
+from revlite.inference.results.digest import Digest, digested
+from revlite.inference.storage.checkpoints import Saved, whole
+from revlite.inference.storage.fingerprint import stochastic_by_name
+from revlite.inference.storage.logs import Piece
 from revlite.inference.tempering import Ladder, Tempering
 from revlite.jit import Matrix, Rng
 from revlite.phylo.tree import Tree

@@ -9,10 +9,10 @@ from typing import Any
 
 from revlite import __version__
 from revlite.errors import RevError
-from revlite.inference.checkpoints import Saved
-from revlite.inference.crews import TURN_SECONDS
-from revlite.inference.job import Job
-from revlite.inference.logs import Piece
+from revlite.inference.running.crews import TURN_SECONDS
+from revlite.inference.running.job import Job
+from revlite.inference.storage.checkpoints import Saved
+from revlite.inference.storage.logs import Piece
 from revlite.sink import Sink
 
 REMOTE_TURN_SECONDS = 5

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol
 
-from revlite.inference.job import Job
+from revlite.inference.running.job import Job
 
 TURN_SECONDS = 0.2
 

@@ -10,14 +10,14 @@ from pathlib import Path
 from signal import SIGTERM
 
 from revlite.errors import RevError
-from revlite.inference.checkpoints import Saved, read_checkpoint, understood, whole, write_checkpoint
-from revlite.inference.crews import Crew
-from revlite.inference.fingerprint import Fingerprint, fingerprint, require_same
-from revlite.inference.interrupts import deferred_signals
-from revlite.inference.job import Job, Leg, Place, Setup
-from revlite.inference.journal import LONG_SECONDS, Journal
-from revlite.inference.logs import Logs, reclaim
-from revlite.inference.output import Output, WriteError, reserved
+from revlite.inference.running.crews import Crew
+from revlite.inference.running.interrupts import deferred_signals
+from revlite.inference.running.job import Job, Leg, Place, Setup
+from revlite.inference.storage.checkpoints import Saved, read_checkpoint, understood, whole, write_checkpoint
+from revlite.inference.storage.fingerprint import Fingerprint, fingerprint, require_same
+from revlite.inference.storage.journal import LONG_SECONDS, Journal
+from revlite.inference.storage.logs import Logs, reclaim
+from revlite.inference.storage.output import Output, WriteError, reserved
 from revlite.sink import Sink
 
 FOR_EVER = 1 << 61

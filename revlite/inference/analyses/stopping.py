@@ -8,8 +8,8 @@ import numpy as np
 
 from revlite.errors import RevError, nearest
 from revlite.graph.types import Type
-from revlite.inference.job import Place
-from revlite.inference.output import Output
+from revlite.inference.running.job import Place
+from revlite.inference.storage.output import Output
 from revlite.jit import Matrix, Vector
 from revlite.maths.diagnostics import effective_size, geweke_score, scale_reduction, standard_error
 from revlite.tables import read_log

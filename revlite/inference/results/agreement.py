@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from revlite.inference.digest import MOST_SHOWN, settled
-from revlite.inference.fingerprint import stochastic_by_name
-from revlite.inference.job import Job
+from revlite.inference.results.digest import MOST_SHOWN, settled
+from revlite.inference.running.job import Job
+from revlite.inference.storage.fingerprint import stochastic_by_name
 from revlite.maths.diagnostics import r_hat
 
 RAREST_SPLIT = 0.1

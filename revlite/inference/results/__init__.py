@@ -1,0 +1,1 @@
+"""What samples say: estimates, convergence, acceptance rates and marginal likelihoods."""

@@ -1,0 +1,1 @@
+"""How any analysis runs: jobs, the crews that work on them, and signals."""

@@ -1,0 +1,1 @@
+"""What an analysis keeps on disk: logs, backups, checkpoints and the journal of a script."""
