@@ -1,6 +1,6 @@
 """Damaged input gets a result or a RevError from each of our parsers, never a fault or a long wait.
 
-FUZZ_SECONDS sets the time for each parser and FUZZ_SEED the seed. Inputs that fail stay in the test's folder.
+FUZZ_SECONDS sets the CPU time for each parser and FUZZ_SEED the seed. Inputs that fail stay in the test's folder.
 """
 
 import contextlib
@@ -86,8 +86,8 @@ def fuzz(folder, samples, use, mutate=mutated):
     for sample in samples:
         path.write_bytes(sample)
         use(path)
-    usual, end = signal.signal(signal.SIGPROF, give_up), time.monotonic() + SECONDS
-    for count in itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(1)):
+    usual, end = signal.signal(signal.SIGPROF, give_up), time.process_time() + SECONDS
+    for count in itertools.takewhile(lambda _: time.process_time() < end, itertools.count(1)):
         path.write_bytes(mutate(rng, samples))
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_FOR_ONE)
         try:
