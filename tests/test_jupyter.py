@@ -3,6 +3,7 @@
 import base64
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from jupyter_client.manager import start_new_kernel
@@ -49,6 +50,25 @@ def test_cells_share_a_workspace_that_survives_errors(kernel):
     assert (reply["status"], text(published)) == ("error", "21\n")
     assert "Did you mean 'height'" in published["error"][0]["traceback"][0]
     assert text(run(kernel, "2 * height")[1]) == "42\n"
+
+
+def tables(published):
+    """Each HTML table that a cell showed, as rows of (tag, text)."""
+    pages = [each["data"].get("text/html", "") for each in published["display_data"]]
+    found = [ElementTree.fromstring(f"<div>{page}</div>") for page in pages if "<table" in page]
+    return [[[(cell.tag, cell.text) for cell in row] for row in table.iter("tr")] for table in found]
+
+
+def test_tables_are_html_in_which_a_users_text_stays_text(kernel):
+    saved = r'write("<i>&,n\n</td><script>,1\n", filename="d.csv"); '
+    [frame] = tables(run(kernel, saved + 'readDataFrame("d.csv", header=TRUE)')[1])
+    assert frame == [[("th", None), ("th", "<i>&"), ("th", "n")], [("td", "1"), ("td", "</td><script>"), ("td", "1")]]
+    [numbers] = tables(run(kernel, "summary([1, 2, 6])")[1])
+    assert numbers[:2] == [[("td", "size"), ("td", "3")], [("td", "mean"), ("td", "3")]]
+    script = "z ~ dnNormal(0, 1); c = mcmc(model(z), [], [mvSlide(z)]); c.run(500); summary(c); c.operatorSummary()"
+    closing, summary, moves = tables(run(kernel, script)[1])
+    assert closing[1][0] == summary[1][0] == ("td", "z")
+    assert [text for _, text in moves[1][:4]] == ["mvSlide", "z", "1", "500"]
 
 
 def test_completion_help_and_open_statements(kernel):

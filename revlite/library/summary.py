@@ -1,7 +1,6 @@
 """`summary`: a distribution, a vector, traces, log files or a run, in a few lines."""
 
 import itertools
-import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,12 +15,13 @@ from revlite.graph.law import Law
 from revlite.inference.analyses.mcmc import Mcmc
 from revlite.inference.monitors import variables_of
 from revlite.inference.results.digest import FEWEST_ROWS, MOST_COLUMNS, digested, settled
-from revlite.inference.results.summary import Estimate, aligned, estimate_table, figure, verdict, wrapped
+from revlite.inference.results.summary import Estimate, estimate_table, figure, verdict, wrapped
 from revlite.inference.results.trace import Trace, read_traces
 from revlite.jit import Vector
 from revlite.language.declare import procedure
 from revlite.language.workspace import Workspace
 from revlite.library.distributions.laws import Univariate, moments_of
+from revlite.sink import Tabular
 from revlite.tables.logs import burnin_rows
 
 COUNTERS = {"iteration", "replicate_id", "gen", "generation", "state", "sample"}  # in the logs of any program
@@ -48,7 +48,7 @@ def of_distribution(workspace: Workspace, x: Law[Any], mass: Probability = 0.95)
     else:
         pairs = enumerate(zip(np.ravel(mean), np.sqrt(np.ravel(variance)), strict=True), 1)
         rows = [["element", "mean", "sd"], *([str(at), *map(figure, pair)] for at, pair in pairs)]
-    workspace.sink.out(f"{x}\n{textwrap.indent(aligned(rows), '  ')}")
+    workspace.sink.out(Tabular(rows, has_header=np.ndim(mean) > 0, title=str(x)))
 
 
 @procedure("summary", example="summary(rgamma(1000, 2, 1))")
@@ -69,7 +69,7 @@ def of_vector(workspace: Workspace, x: Numbers, mass: Probability = 0.95) -> Non
         [f"central {mass * 100:g}%", f"{low} to {high}"],
         ["range", f"{least} to {most}"],
     ]
-    workspace.sink.out(aligned(rows))
+    workspace.sink.out(Tabular(rows, has_header=False))
 
 
 @procedure("summary", example=RUN + 'summary(readTrace("a.log"))')
@@ -147,7 +147,8 @@ def _report(workspace: Workspace, runs: list[dict[str, Vector]], mass: float) ->
     source = f"From {'the last ' * (count < max(lengths))}{count:,} samples"
     source += f"{f' of each of {len(runs)} runs' * has_runs}, after the burn-in."
     remarks = map(wrapped, (source, *verdict(estimates, has_runs)))
-    workspace.sink.out("\n".join([estimate_table(estimates, mass, has_runs), "", *remarks]))
+    workspace.sink.out(estimate_table(estimates, mass, has_runs))
+    workspace.sink.out("\n".join(["", *remarks]))
 
 
 def _check_mass(mass: float) -> None:

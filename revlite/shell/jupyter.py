@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -23,6 +23,7 @@ from revlite.library.help import page
 from revlite.shell.completion import called_name, complete
 from revlite.shell.session import Session
 from revlite.shell.sinks import Display, coloured_error, status
+from revlite.sink import Tabular
 from revlite.syntax.parser import is_complete
 
 Reply = dict[str, Any]
@@ -42,6 +43,20 @@ def serve(connection_file: str) -> None:
     IPKernelApp.launch_instance(["-f", connection_file], kernel_class=RevKernel)
 
 
+def _html_table(table: Tabular) -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        sides = ("left" if side == "<" else "right" for side in table.sides)
+        shown = zip(sides, map(html.escape, cells), strict=True)
+        return "<tr>" + "".join(f'<{tag} style="text-align: {side}">{text}</{tag}>' for side, text in shown) + "</tr>"
+
+    title = f"<caption>{html.escape(table.title)}</caption>" if table.title else ""
+    head = f"<thead>{row(table.rows[0], 'th')}</thead>" if table.has_header else ""
+    body = "".join(row(cells, "td") for cells in table.rows[table.has_header :])
+    footnote = f"<p>{html.escape(table.footnote)}</p>" if table.footnote else ""
+    # The classes keep MathJax from reading a user's $...$ as a formula.
+    return f'<table class="tex2jax_ignore mathjax_ignore">{title}{head}<tbody>{body}</tbody></table>{footnote}'
+
+
 class NotebookSink(Display):
     """Text goes through ipykernel's standard output, which batches it. Notes do too, or they would look like errors."""
 
@@ -50,7 +65,10 @@ class NotebookSink(Display):
         self.errors: list[str] = []
 
     def out(self, text: str) -> None:
-        print(text)
+        if isinstance(text, Tabular):
+            self.send("display_data", {"data": {"text/plain": text, "text/html": _html_table(text)}, "metadata": {}})
+        else:
+            print(text)
 
     def note(self, text: str) -> None:
         print(text)

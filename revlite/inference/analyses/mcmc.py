@@ -53,8 +53,9 @@ class Mcmc(Replicated):
         name = f"run({'' if generations is None else generations})"
         if self.perform(Stage(name, "Sampling" * verbose, legs, saving, rounds, end=self.combine_logs)) and verbose:
             table = closing_table([job.digest for job in self.jobs])
-            if text := "\n".join(filter(None, [table, agreement(self.jobs, with_numbers=False)])):
-                self.output.sink.out(f"\n{text}")
+            parts = list(filter(None, [*table, agreement(self.jobs, with_numbers=False)]))
+            for part in ["", *parts] if parts else ():
+                self.output.sink.out(part)
 
     def initialize(self, filename: str) -> None:
         """The next run adds generations to those of the checkpoint."""

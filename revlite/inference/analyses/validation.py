@@ -22,6 +22,7 @@ from revlite.inference.running.job import Place
 from revlite.inference.storage.fingerprint import stochastic_by_name
 from revlite.inference.storage.logs import write_lines
 from revlite.jit import Matrix, Rng
+from revlite.sink import Tabular
 
 KEPT_SAMPLES = 512
 FALSE_ALARM = 0.01  # for all parameters together
@@ -61,7 +62,7 @@ class Validation(Replicated):
             ranks.append((below + rng.random(len(truth)) * (equal + 1)) / (samples[..., 0].size + 1))
         return np.array(ranks)
 
-    def summarize(self, probability: float) -> str:
+    def summarize(self, probability: float) -> list[str]:
         """How often the central interval held the truth. The ranks go to a file."""
         from scipy.special import bdtr
 
@@ -72,15 +73,13 @@ class Validation(Replicated):
         tail = FALSE_ALARM / 2 / len(self.names)
         low, high = np.searchsorted(bdtr(np.arange(count + 1), count, probability), [tail, 1 - tail])
         suspect = [name for name, hits in zip(self.names, covered, strict=True) if not low <= hits <= high]
-        width = max(map(len, self.names))
-        return "\n".join(
-            [
-                f"How often the {probability:.0%} interval held the true value, in {count} simulations:",
-                *(f"{name:{width}}  {hits / count:.3f}" for name, hits in zip(self.names, covered, strict=True)),
-                f"A right sampler that has run for long enough gives {low / count:.3f} to {high / count:.3f}.",
-                f"Outside that range: {', '.join(suspect)}." if suspect else "All are within that range.",
-            ]
-        )
+        rows = [[name, f"{hits / count:.3f}"] for name, hits in zip(self.names, covered, strict=True)]
+        return [
+            f"How often the {probability:.0%} interval held the true value, in {count} simulations:",
+            Tabular(rows, has_header=False),
+            f"A right sampler that has run for long enough gives {low / count:.3f} to {high / count:.3f}.",
+            f"Outside that range: {', '.join(suspect)}." if suspect else "All are within that range.",
+        ]
 
 
 def _simulate(fixed: Collection[str], model: Model, rng: Rng) -> None:

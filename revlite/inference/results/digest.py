@@ -8,9 +8,10 @@ from revlite.engine.sampler import Samples, flattened
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.inference.monitors import variables_of
-from revlite.inference.results.summary import Estimate, aligned, figure, warnings
+from revlite.inference.results.summary import Estimate, figure, warnings
 from revlite.inference.storage.checkpoints import Saved, whole
 from revlite.jit import Matrix
+from revlite.sink import Tabular
 
 MOST_ROWS, MOST_COLUMNS, MOST_SHOWN = 8192, 400, 20
 LEFT_OUT = 0.1
@@ -62,18 +63,18 @@ def settled(digests: Sequence[Digest], left_out: float = LEFT_OUT) -> np.ndarray
     return np.array([rows[int(count * left_out) : count] for rows in runs] if count >= FEWEST_ROWS else [])
 
 
-def closing_table(digests: list[Digest]) -> str:
-    """Each parameter's mean, 95% interval and effective sample size; for several runs, R-hat too."""
+def closing_table(digests: list[Digest]) -> list[str]:
+    """Each parameter's mean, 95% interval and effective sample size; for several runs, R-hat too. Then remarks."""
     names, runs = digests[0].names, settled(digests)[..., :MOST_SHOWN]
     if not runs.size:
-        return ""
+        return []
     estimates = [Estimate.of(name, values) for name, values in zip(names, runs.transpose(2, 0, 1), strict=False)]
     rows = [["Parameter", "Mean", "95% interval", "ESS", "R-hat"]]
     for each in estimates:
         interval = " to ".join(figure(end, ".4g") for end in each.interval)
         rows.append([each.name, figure(each.mean), interval, figure(each.ess, ".0f"), figure(each.r_hat, ".3f")])
-    lines = [aligned(rows if len(runs) > 1 else [row[:-1] for row in rows])]
+    lines: list[str] = [Tabular(rows if len(runs) > 1 else [row[:-1] for row in rows])]
     if len(names) > MOST_SHOWN:
         lines.append("... and more, which summary() lists.")
     lines.append(f"From {runs.shape[0] * runs.shape[1]:,} evenly spaced samples, without the first {LEFT_OUT:.0%}.")
-    return "\n".join(lines + warnings(estimates)[:1])
+    return lines + warnings(estimates)[:1]

@@ -9,6 +9,7 @@ import numpy as np
 
 from revlite.jit import Matrix
 from revlite.maths.diagnostics import effective_size, geweke_score, hpd_interval, r_hat
+from revlite.sink import Tabular
 
 ENOUGH_ESS, WORST_R_HAT, WORST_DRIFT = 200, 1.01, 4.0
 MOST_NAMED, WIDTH = 4, 100
@@ -46,12 +47,6 @@ class Estimate:
             )
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    """A table whose first column is flush left and the rest flush right."""
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]).rstrip() for row in rows)
-
-
 def figure(value: float, layout: str = ".5g") -> str:
     return "-" if math.isnan(value) else format(value, layout)
 
@@ -60,12 +55,12 @@ def wrapped(text: str) -> str:
     return textwrap.fill(text, WIDTH, break_on_hyphens=False)
 
 
-def estimate_table(estimates: Sequence[Estimate], mass: float, has_runs: bool) -> str:
+def estimate_table(estimates: Sequence[Estimate], mass: float, has_runs: bool) -> Tabular:
     rows = [["Parameter", "Mean", "SD", "Median", f"{mass * 100:g}% HPD from", "to", "ESS", "R-hat"]]
     for each in estimates:
         figures = map(figure, (each.mean, each.sd, each.median, *each.interval))
         rows.append([each.name, *figures, figure(each.ess, ".0f"), figure(each.r_hat, ".3f")])
-    return aligned(rows if has_runs else [row[:-1] for row in rows])
+    return Tabular(rows if has_runs else [row[:-1] for row in rows])
 
 
 def warnings(estimates: Sequence[Estimate]) -> list[str]:

@@ -161,4 +161,5 @@ def initialize(analysis: Replicated | PowerPosterior, checkpointFile: String) ->
 @action("operatorSummary", example=CHAIN + "chain.run(1000); chain.operatorSummary()")
 def summarize_moves(workspace: Workspace, analysis: Mcmc, currentPeriod: Bool = False) -> None:
     """Prints each move's weight, tries, acceptances and step; with `currentPeriod`, those since it was last tuned."""
-    workspace.sink.out(operator_summary(analysis.jobs[0].wake(), currentPeriod))
+    for part in operator_summary(analysis.jobs[0].wake(), currentPeriod):
+        workspace.sink.out(part)

@@ -112,4 +112,5 @@ def summarize(
     workspace: Workspace, analysis: Validation, coverageProbability: Annotated[Probability, Also("probability")] = 0.9
 ) -> None:
     """Prints how often each parameter's central interval held the truth, and writes the ranks to `ranks.tsv`."""
-    workspace.sink.out(analysis.summarize(coverageProbability))
+    for part in analysis.summarize(coverageProbability):
+        workspace.sink.out(part)

@@ -13,6 +13,7 @@ from revlite.language.declare import method, procedure
 from revlite.language.signature import Also
 from revlite.language.values import printed
 from revlite.language.workspace import Workspace
+from revlite.sink import Tabular
 from revlite.tables import Table, read_table
 from revlite.tables.layout import MISSING
 
@@ -88,9 +89,9 @@ class DataFrame:
     def __str__(self) -> str:
         shown = [["", *self.row_names[:SHOWN_ROWS]]]
         shown += [[name, *map(printed, items(column[:SHOWN_ROWS]))] for name, column in self.columns.items()]
-        padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in shown]
-        more = [f"... and {len(self.row_names) - SHOWN_ROWS} more rows"] * (len(self.row_names) > SHOWN_ROWS)
-        return "\n".join([*map("  ".join, zip(*padded, strict=True)), *more])
+        hidden = len(self.row_names) - SHOWN_ROWS
+        footnote = f"... and {hidden} more rows" if hidden > 0 else ""
+        return Tabular(list(zip(*shown, strict=True)), ">" * len(shown), footnote=footnote)
 
 
 DATA_FRAME = Type("DataFrame", holds=DataFrame)

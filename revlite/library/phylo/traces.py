@@ -25,6 +25,7 @@ from revlite.phylo.traces import credible
 from revlite.phylo.traces.summary import sampled_topology, samples_of_topology
 from revlite.phylo.traces.trace import TreeTrace, read_tree_trace
 from revlite.phylo.tree import Tree
+from revlite.sink import Tabular
 
 Burnin: TypeAlias = Integer | Probability
 Trees: TypeAlias = list[TimeTree] | list[BranchLengthTree]
@@ -260,11 +261,12 @@ def summarize(
     rows, counts = _credible_set(workspace, trace, credibleTreeSetSize, probabilistic, verbose)
     out, total = workspace.sink.out, trace.index.size
     out(f"The {100 * credibleTreeSetSize:g}% credible set of {total} trees holds {len(rows)} topologies.")
-    out("Cumulative  Probability  Samples  Topology")
+    topologies = [["Cumulative", "Probability", "Samples", "Topology"]]
     for row, count, so_far in zip(rows[:MOST_LISTED].tolist(), counts, counts.cumsum(), strict=False):
         tree = sampled_topology(trace, row)
         newick = nest(tree, [*map(quote, tree.names), *[""] * (tree.n_nodes - tree.n_tips)])
-        out(f"{so_far / total:10.4f}  {count / total:11.4f}  {count:7}  {newick}")
-    out("\nProbability  Clade")
-    for share, clade in _common_clades(trace, minCladeProbability):
-        out(f"{share:11.4f}  {clade}")
+        topologies.append([f"{so_far / total:.4f}", f"{count / total:.4f}", str(count), newick])
+    out(Tabular(topologies, ">>><"))
+    out("")
+    clades = [[f"{share:.4f}", str(clade)] for share, clade in _common_clades(trace, minCladeProbability)]
+    out(Tabular([["Probability", "Clade"], *clades], "><"))
