@@ -16,9 +16,10 @@ from revlite.graph.vectors import leaves
 from revlite.inference.deferred import Move
 from revlite.language.values import printed
 from revlite.language.workspace import Workspace
+from revlite.library.automatic.clocks import choose_for_clocks
 from revlite.library.automatic.numbers import choose_for_numbers
 from revlite.library.automatic.plan import ADDED, UNLABELLED, Plan
-from revlite.library.automatic.trees import choose_for_clocks, choose_for_unrooted
+from revlite.library.automatic.trees import choose_for_unrooted
 from revlite.library.moves.by_type import Choice
 
 MOST_FIXED = 12

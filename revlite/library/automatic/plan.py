@@ -6,9 +6,10 @@ from typing import Any
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import REAL, SIMPLEX
-from revlite.graph.vectors import HOLE, leaves
+from revlite.graph.vectors import HOLE, SAME, leaves
 from revlite.library.distributions.mixtures import Jump, Mixture
 from revlite.library.moves.by_type import Choice, moves_by_type
+from revlite.library.moves.learned import is_positive
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
 
 # Labels that Rev does not have: for a list of unlabelled arguments, and for one of `addVariable`'s arguments.
@@ -33,6 +34,10 @@ class Plan:
         parts = leaves(node) if isinstance(node, Node) and HOLE not in node.parents else []
         return bool(parts) and self.continuous.issuperset(parts) and len(set(parts)) == len(parts)
 
+    def are_scales(self, node: AnyNode) -> bool:
+        """Whether it varies, and any multiple of it is a value too."""
+        return self.varies(node) and is_positive(node) and not node.type.is_a(SIMPLEX)
+
     def settle(self, node: AnyNode) -> None:
         """Note that a node, or each in a vector, has all the moves that it needs."""
         for leaf in leaves(node):
@@ -45,6 +50,11 @@ class Plan:
             labelled = dict(arguments)
             self.add(name, labelled, factor * labelled.pop("weight", 1))
         self.settle(node)
+
+
+def original(node: AnyNode) -> AnyNode:
+    """That which `a := b` stands for."""
+    return original(node.parents[0]) if node.rule is SAME else node
 
 
 def sources(nodes: Iterable[AnyNode]) -> list[AnyNode]:
