@@ -219,6 +219,13 @@ def type_of(value: Any) -> Type:
     return next((other for other in subtypes if other.admits(value)), kind)
 
 
+def lasting(kind: Type) -> Type:
+    """What can be promised of a changing number from one of its values: only whether it is whole."""
+    while kind.is_numeric and kind.parent and kind.parent.is_numeric and kind is not MATRIX:
+        kind = kind.parent
+    return kind
+
+
 def vector_of(types: list[Type]) -> Type:
     return functools.reduce(common, dict.fromkeys(types)).vector if types else EMPTY
 

@@ -10,9 +10,8 @@ from revlite.graph.node import Node
 from revlite.graph.types import DISTRIBUTION, NATURAL, type_of
 from revlite.graph.vectors import is_gathered
 from revlite.language.closures import Expression, located, whole
-from revlite.language.overloads import Typed
 from revlite.language.scope import Scope, following, snapshot
-from revlite.language.values import Value, as_node
+from revlite.language.values import Typed, Value, as_node
 from revlite.syntax import ast
 
 if TYPE_CHECKING:

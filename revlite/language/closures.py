@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 from revlite.errors import RevError, Span, with_article
 from revlite.graph.types import INTEGER
-from revlite.language.overloads import Typed
 from revlite.language.scope import Scope
+from revlite.language.values import Typed
 
 Expression: TypeAlias = Callable[[Scope], Typed]
 

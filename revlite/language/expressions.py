@@ -8,14 +8,15 @@ from revlite.graph.call import element_at
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import ANY, INTEGER, NATURAL, REAL, cost, type_of, vector_of
 from revlite.graph.vectors import HOLE, PICKED, gather, is_gathered
-from revlite.language.arithmetic import MOST_FUSED, Term, formula
+from revlite.language.applied import evaluated
+from revlite.language.arithmetic import formula
 from revlite.language.assignments import Assignments
-from revlite.language.calls import CallSite, evaluated
+from revlite.language.calls import CallSite
 from revlite.language.closures import Expression, located, whole
-from revlite.language.overloads import Labels, Typed
+from revlite.language.overloads import Labels
 from revlite.language.quoted import Quoted
 from revlite.language.scope import Scope
-from revlite.language.values import NOTHING, Value, as_node, frozen
+from revlite.language.values import NOTHING, Typed, Value, as_node, frozen
 from revlite.syntax import ast
 
 if TYPE_CHECKING:
@@ -32,11 +33,8 @@ class Expressions:
         match syntax:
             case ast.Operation(_, "-", (ast.Literal(_, int() | float() as number),)):
                 return _constant(Value(-number, INTEGER if isinstance(number, int) else REAL))
-            case ast.Operation() | ast.Call() if self.repeats and not linked and self._numeric_call(syntax):
-                leaves: list[Expression] = []
-                term = self._term(syntax, leaves, [None] * MOST_FUSED)
-                assert isinstance(term, Term)
-                return formula(term, leaves or [_constant(NOTHING)])
+            case _ if self.repeats and not linked and (fused := formula(self.workspace, syntax, self.compile)):
+                return fused
             case ast.Literal(_, value):
                 return _constant(Value(value, type_of(value)))
             case ast.Name():
@@ -45,7 +43,7 @@ class Expressions:
                 return self._index(syntax, linked)
             case ast.VectorLiteral(_, elements):
                 return self._vector(elements, linked)
-            case ast.Call(_, "v", arguments) if "v" not in self.workspace.functions and not _labelled(arguments):
+            case ast.Call(_, "v", arguments) if "v" not in self.workspace.functions and not any(_labels(arguments)):
                 return self._vector([argument.value for argument in arguments], linked)
             case ast.Call(span, name, arguments):
                 return self._call(span, name, _labels(arguments), [each.value for each in arguments], linked)
@@ -61,26 +59,6 @@ class Expressions:
                 return self._call(span, "help", (None,), [ast.Literal(span, topic)], linked=False)
         raise RevError("A value is needed here, not a statement.", syntax.span)
 
-    def _term(self, syntax: ast.Syntax, leaves: list[Expression], budget: list[None]) -> Term | Value | int:
-        """A formula of numeric built-ins, of at most as many calls as `budget` has items."""
-        if isinstance(syntax, ast.Literal):
-            return Value(syntax.value, type_of(syntax.value))
-        if budget and (call := self._numeric_call(syntax)):
-            budget.pop()
-            site, operands = call
-            return Term(site, syntax.span, [self._term(each, leaves, budget) for each in operands])
-        leaves.append(self.compile(syntax))
-        return len(leaves) - 1
-
-    def _numeric_call(self, syntax: ast.Syntax) -> tuple[CallSite, Sequence[ast.Syntax]] | None:
-        if isinstance(syntax, ast.Operation):
-            return self.workspace.site(syntax.operator, (None,) * len(syntax.operands)), syntax.operands
-        if isinstance(syntax, ast.Call):
-            site = self.workspace.site(syntax.name, _labels(syntax.arguments))
-            if site.overloads and all(overload.compiled for overload in site.overloads):
-                return site, [argument.value for argument in syntax.arguments]
-        return None
-
     def _call(self, span: Span, name: str, labels: Labels, given: Sequence[ast.Syntax], linked: bool) -> Expression:
         site = self.workspace.site(name, labels)
         builtins = self.workspace.registry.functions.get(name, [])
@@ -88,10 +66,10 @@ class Expressions:
             linked = False
         links = any(each.links for each in builtins) and not any(each.compiled for each in builtins)
         parts = [self.compile(syntax, linked or links) for syntax in given]
-        for quoted in (first for each in builtins[:1] for first in each.parameters[:1] if first.takes == "syntax"):
-            at = next((labels.index(label) for label in (quoted.label, None) if label in labels), None)
-            if at is not None:
-                parts[at] = _quoting(given[at])
+        first = builtins[0].parameters[0] if builtins and builtins[0].parameters else None
+        if first and first.takes == "syntax" and (first.label in labels or None in labels):
+            at = labels.index(first.label if first.label in labels else None)
+            parts[at] = _quoting(given[at])
         return _applying(site, parts, span, linked)
 
     def _method(self, syntax: ast.MethodCall, linked: bool) -> Expression:
@@ -185,8 +163,8 @@ def _applying(site: CallSite, parts: list[Expression], span: Span, linked: bool)
         try:
             if linked:
                 return site.link(arguments, span)
-            applied = site.known.get(tuple(types))
-            return applied.run(arguments) if applied and not applied.is_linked else site.now(arguments)
+            resolved = site.by_types.get(tuple(types))
+            return resolved.run(arguments) if resolved and not resolved.is_linked else site.now(arguments)
         except RevError as error:
             raise error.through(span) from None
 
@@ -206,7 +184,3 @@ def _pick(vector: Typed, index: Typed, span: Span) -> AnyNode:
 
 def _labels(arguments: Sequence[ast.Argument]) -> Labels:
     return tuple(argument.label for argument in arguments)
-
-
-def _labelled(arguments: Sequence[ast.Argument]) -> bool:
-    return any(_labels(arguments))

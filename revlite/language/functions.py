@@ -9,10 +9,9 @@ from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import ANY, Type, cost, named
 from revlite.language.declare import Builtin
 from revlite.language.expressions import Expressions
-from revlite.language.overloads import Typed
 from revlite.language.scope import Scope
 from revlite.language.signature import REQUIRED, Parameter
-from revlite.language.values import NOTHING, Value
+from revlite.language.values import NOTHING, Typed, Value
 from revlite.syntax import ast
 
 DEEPEST_CALL = 2000

@@ -5,7 +5,7 @@ from revlite.graph.node import Node
 from revlite.graph.types import cost
 from revlite.graph.vectors import is_gathered
 from revlite.language.declare import Builtin, Registry
-from revlite.language.overloads import Typed
+from revlite.language.values import Typed
 
 
 def methods_of(registry: Registry, target: Typed) -> list[str]:

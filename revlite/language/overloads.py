@@ -2,25 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
 
 from revlite.errors import RevError, nearest, with_article
 from revlite.graph.types import ANY, BOOL, INTEGER, NARROWING, NULL, REAL, STRING, Type, cost
 from revlite.language.declare import Builtin
 from revlite.language.signature import Parameter
+from revlite.language.values import Typed
 
 Labels = tuple[str | None, ...]
 MOST_SHOWN = 5
-
-
-class Typed(Protocol):
-    """A node, or a value that is not in the graph."""
-
-    type: Type
-    random: bool
-
-    @property
-    def value(self) -> Any: ...
 
 
 @dataclass

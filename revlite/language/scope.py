@@ -7,18 +7,11 @@ from revlite.errors import RevError, Span, nearest, with_article
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import ANY, MATRIX, SYMMETRIC_MATRIX, items, type_of
 from revlite.graph.vectors import HOLE, SAME, gather, is_gathered
-from revlite.language.overloads import Typed
-from revlite.language.values import MOST_ELEMENTS
+from revlite.language import habits
+from revlite.language.values import MOST_ELEMENTS, Typed
 
 if TYPE_CHECKING:
     from revlite.language.workspace import Workspace
-
-HABITS = {
-    **dict.fromkeys(("T", "True"), " Rev writes TRUE."),
-    **dict.fromkeys(("F", "False"), " Rev writes FALSE."),
-    **dict.fromkeys(("NA", "None"), " Rev writes NULL."),
-    **dict.fromkeys(("exit", "quit"), " To leave, write q()."),
-}
 
 
 class Scope:
@@ -36,8 +29,8 @@ class Scope:
         return node
 
     def _hint(self, name: str) -> str:
-        if name in HABITS:
-            return HABITS[name]
+        if name in habits.VARIABLES:
+            return habits.VARIABLES[name]
         is_function = name in self.workspace.registry.functions or name in self.workspace.functions
         return nearest(name, [*self.own, *self.outer]) or f" To call the function, write {name}()." * is_function
 

@@ -8,9 +8,8 @@ from revlite.errors import RevError, with_article
 from revlite.graph.types import ANY, BOOL, NULL, items, type_of
 from revlite.language.expressions import Expressions
 from revlite.language.functions import define
-from revlite.language.overloads import Typed
 from revlite.language.scope import Scope, snapshot
-from revlite.language.values import NOTHING, Value, echoed
+from revlite.language.values import NOTHING, Typed, Value, echoed
 from revlite.syntax import ast
 
 if TYPE_CHECKING:

@@ -14,10 +14,11 @@ from revlite.graph.node import Node
 from revlite.graph.routine import Compute, Jump, Register, Routine
 from revlite.graph.types import ANY, INTEGER, NATURAL, Type, common, type_of, vector_of
 from revlite.jit import kernel
+from revlite.language.applied import Applied
 from revlite.language.calls import CallSite
 from revlite.language.functions import UserFunction, walk
-from revlite.language.overloads import Match, Typed
-from revlite.language.values import Value, as_node
+from revlite.language.overloads import Match
+from revlite.language.values import Typed, Value, as_node
 from revlite.syntax import ast
 
 Key = tuple[str, int]  # a variable (0), or one element of it
@@ -255,10 +256,10 @@ class _Body:
         """A function's own variables narrow by value, so here any number is taken to suit."""
         hopeful = [Value(1, each.type) if isinstance(each, Node) and each.type.dtype else each for each in arguments]
         applied = site.resolve([Value(each.value, each.type) for each in hopeful])
-        if isinstance(applied.builtin, UserFunction) and applied.builtin.role == "function":
-            return _Body(applied.match, arguments, self.outer, self.code, self.depth + 1).result
         if applied.builtin.role != "function":
             raise UntranslatableError
+        if not isinstance(applied, Applied):
+            return _Body(applied.match, arguments, self.outer, self.code, self.depth + 1).result
         if not any(isinstance(each, Node) for each in arguments):
             return applied.run(arguments)
         nodes = [as_node(each) for each in arguments]

@@ -1,47 +1,51 @@
 """Calls of a script's own functions, now or as one node of the graph."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from revlite.errors import Span
 from revlite.graph.node import AnyNode, Changes, Node, Rule
 from revlite.graph.routine import Routine
-from revlite.graph.types import ANY, BOOL, REAL, Type, type_of
-from revlite.language.calls import Applied, CallSite, evaluated, lasting
+from revlite.graph.types import ANY, BOOL, REAL, Type, lasting, type_of
+from revlite.language.applied import Resolved, evaluated
+from revlite.language.calls import CallSite
+from revlite.language.declare import Builtin
 from revlite.language.functions import UserFunction, local
-from revlite.language.overloads import Match, Typed
+from revlite.language.overloads import Labels, Match
 from revlite.language.translation import translate
-from revlite.language.values import Value, as_node, frozen
+from revlite.language.values import Typed, Value, as_node, frozen
+
+if TYPE_CHECKING:
+    from revlite.language.workspace import Workspace
 
 
 class UserSite(CallSite):
-    """A call that may be of a script's function. Built-ins of that name compete with it."""
+    """Calls that may be of a script's function. Built-ins of that name compete with it."""
 
-    def applied(self, match: Match, types: Sequence[Any]) -> Applied:
-        return UserApplied(self, match) if isinstance(match.builtin, UserFunction) else super().applied(match, types)
+    def __init__(self, workspace: "Workspace", name: str, labels: Labels, is_method: bool) -> None:
+        super().__init__(workspace, name, labels, is_method)
+        self._builtin = CallSite(workspace, name, labels, is_method)  # a node keeps to these, whatever is defined later
 
-    def link(self, arguments: Sequence[Typed], span: Span | None) -> Typed:
-        applied = self.resolve(arguments)
-        if not isinstance(applied, UserApplied) or applied.function.role == "procedure":
-            return super().link(arguments, span)
-        variables = self.workspace.variables
-        names = applied.function.outer_names()
-        outer = [as_node(frozen(variables[name])) for name in names]
-        rule = UserRule(applied, names)
-        node: AnyNode = Node(None, ANY, rule, [*map(as_node, arguments), *outer])
-        node.span = span
-        node.type = rule.retype(node)
-        return evaluated(node, by_value=False)
+    @property
+    def overloads(self) -> Sequence[Builtin]:
+        return [*(() if self.is_method else self.workspace.functions.get(self.name, ())), *super().overloads]
+
+    def forget(self) -> None:
+        super().forget()
+        self._builtin.forget()
+
+    def resolved(self, match: Match, types: Sequence[Type]) -> Resolved:
+        if isinstance(match.builtin, UserFunction):
+            return UserApplied(self, match, match.builtin)
+        return self._builtin.resolved(match, types)
 
 
-class UserApplied(Applied):
-    def __init__(self, site: CallSite, match: Match) -> None:
-        assert isinstance(match.builtin, UserFunction)
-        self.site, self.match, self.name, self.type = site, match, site.name, None
-        self.builtin = self.function = match.builtin
+class UserApplied(Resolved):
+    def __init__(self, site: CallSite, match: Match, function: UserFunction) -> None:
+        super().__init__(site, match)
+        self.function = function
         self.given = [(each.name, each.types[0]) for each in match.parameters]
-        self.left_out = [each for each in self.function.parameters if each not in match.parameters]
-        self.direct, self.is_linked = None, False
+        self.left_out = [each for each in function.parameters if each not in match.parameters]
 
     def run(self, arguments: Sequence[Typed]) -> Typed:
         variables = {}
@@ -52,12 +56,23 @@ class UserApplied(Applied):
             variables[each.name] = local(each.name, Value(each.default, type_of(each.default)), kind)
         return self.function.call(variables, self.site.workspace.outer)
 
+    def link(self, arguments: Sequence[Typed], span: Span | None) -> Typed:
+        if self.function.role == "procedure":
+            return self.run(arguments)
+        names = self.function.outer_names()
+        outer = [as_node(frozen(self.site.workspace.variables[name])) for name in names]
+        rule = UserRule(self, names)
+        node: AnyNode = Node(None, ANY, rule, [*map(as_node, arguments), *outer])
+        node.span = span
+        node.type = rule.retype(node)
+        return evaluated(node, by_value=False)
+
 
 class UserRule(Rule):
     """The parents are the arguments, then the outer variables. The body works on copies, so it has no effects."""
 
     def __init__(self, applied: UserApplied, outer_names: list[str]) -> None:
-        self.applied, self.outer_names, self.name = applied, outer_names, applied.name
+        self.applied, self.outer_names, self.name = applied, outer_names, applied.site.name
 
     def outer_nodes(self, node: AnyNode) -> dict[str, AnyNode]:
         return dict(zip(self.outer_names, node.parents[len(self.applied.given) :], strict=True))

@@ -1,15 +1,24 @@
 """Values outside the graph, and how Rev prints them."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from revlite.errors import RevError
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import NULL, Type, items
-from revlite.language.overloads import Typed
 
 MOST_ELEMENTS = 100_000_000
+
+
+class Typed(Protocol):
+    """A node, or a value that is not in the graph."""
+
+    type: Type
+    random: bool
+
+    @property
+    def value(self) -> Any: ...
 
 
 class Value:

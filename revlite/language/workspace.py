@@ -21,11 +21,11 @@ from revlite.language.declare import Registry
 from revlite.language.expressions import Expressions
 from revlite.language.functions import UserFunction
 from revlite.language.options import Options
-from revlite.language.overloads import Labels, Typed
+from revlite.language.overloads import Labels
 from revlite.language.scope import Scope, snapshot
 from revlite.language.statements import Statements
 from revlite.language.user_calls import UserSite
-from revlite.language.values import Value
+from revlite.language.values import Typed, Value
 from revlite.sink import Sink
 from revlite.syntax import ast
 from revlite.syntax.parser import parse
