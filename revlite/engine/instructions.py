@@ -1,6 +1,7 @@
 """Turns calls over slots into instructions: rows for a kernel's entry point."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -113,14 +114,17 @@ class Assembler:
     def _copy(self, out: Slot, targets: list[tuple[int, int]], source: Slot, parts: list[tuple[int, int]]) -> None:
         self.emit(address_of(copy), [[*to, *part] for to, part in zip(targets, parts, strict=True)], out, [source])
 
-    def join(self, parts: list[Slot], whole: Slot, is_split: bool) -> None:
-        """Copy numeric slots into one vector, or with `is_split` back out of it."""
-        at = whole.address
-        for part in parts:
-            ends = [part.address, part.size], [at, part.size]
-            row = [*ends[0], *ends[1]] if is_split else [*ends[1], *ends[0]]
-            self.emit(address_of(copy), [row], part if is_split else whole, [whole if is_split else part])
-            at += part.size * WORD
+    def join(self, parts: list[Slot], whole: Slot) -> None:
+        """Copy numeric slots into one vector."""
+        for part, share in _shares(whole, parts):
+            self._copy(whole, [share], part, _parts(part))
+
+    def splitting(self, whole: Slot, parts: list[Slot]) -> list[Instruction]:
+        """The instructions that undo a `join`. They are the caller's to place."""
+        entry = address_of(copy)
+        return [
+            Instruction(entry, [[*_parts(part)[0], *share]], part, [whole]) for part, share in _shares(whole, parts)
+        ]
 
     def _converted(self, kind: Kind, operand: Any) -> Any:
         if not (isinstance(operand, Slot) and isinstance(kind, Array) and kind.dtype != operand.layout[0][1]):
@@ -155,6 +159,14 @@ def mapped_count(function: Kernel, operands: list[Any], count: int | None) -> in
     mapped = [operand for kind, operand in zip(kinds, operands, strict=True) if is_mapped(kind, operand)]
     lengths = [each.size if isinstance(each, Slot) else len(each) for each in mapped]
     return common_length(lengths, count) if lengths else count
+
+
+def _shares(whole: Slot, parts: list[Slot]) -> Iterator[tuple[Slot, tuple[int, int]]]:
+    """Each part, with the address and size of its place in the whole."""
+    at = whole.address
+    for part in parts:
+        yield part, (at, part.size)
+        at += part.size * WORD
 
 
 def _parts(slot: Slot, index: int | None = None) -> list[tuple[int, int]]:

@@ -9,7 +9,6 @@ from revlite.engine.instructions import VALUE, Assembler, Instruction
 from revlite.engine.plans import Batch, Plan
 from revlite.engine.slots import Slot
 from revlite.graph.node import AnyNode
-from revlite.jit import IntMatrix, Vector
 from revlite.jit.memory import WORD
 from revlite.jit.rows import address
 
@@ -76,28 +75,3 @@ class Linker:
     def owner_of(self, step: int) -> AnyNode | None:
         """The node that the step at an address computes, or the first of them."""
         return self.sources[(step - address(self._steps)) // driver.STEP][0].owner
-
-
-def matrix(rows: object, columns: int) -> IntMatrix:
-    return np.array(rows, np.int64).reshape(-1, columns)
-
-
-def schedule(weights: Vector, kind: str) -> driver.Schedule:
-    """`kind` is "random", "sequential" or "single"."""
-    counts = np.floor(weights + 0.5).astype(np.int64)
-    order = np.repeat(np.arange(len(weights)), counts) if kind == "sequential" else np.zeros(0, np.int64)
-    length = len(order) if kind == "sequential" else 1 if kind == "single" else max(1, int(weights.sum() + 0.5))
-    return driver.Schedule(order, *alias_table(weights), np.array([length if weights.any() else 0]))
-
-
-def alias_table(weights: Vector) -> tuple[Vector, np.ndarray]:
-    """Vose's construction: draw an index uniformly, keep it with its probability, and otherwise take its alias."""
-    keep, alias = weights * len(weights) / (weights.sum() or 1), np.arange(len(weights))
-    small, large = list(np.flatnonzero(keep < 1)), list(np.flatnonzero(keep >= 1))
-    while small and large:
-        short = small.pop()
-        alias[short] = large[-1]
-        keep[large[-1]] -= 1 - keep[short]
-        if keep[large[-1]] < 1:
-            small.append(large.pop())
-    return keep, alias

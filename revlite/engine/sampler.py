@@ -1,81 +1,25 @@
 """A model and its moves, lowered and ready to run."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from revlite.engine import driver, plans
-from revlite.engine.instructions import LIKELIHOOD, PRIOR, Instruction
-from revlite.engine.linking import Linker, matrix, schedule
+from revlite.engine.instructions import LIKELIHOOD, PRIOR
+from revlite.engine.linking import Linker
 from revlite.engine.lowering import Lowering
-from revlite.engine.proposal import POSTERIOR, Changed, Part, Posterior, Proposal, State, Step
+from revlite.engine.moves import LoweredMove
+from revlite.engine.proposal import POSTERIOR, Proposal
+from revlite.engine.samples import Samples
+from revlite.engine.schedule import schedule
 from revlite.engine.slots import Slot, fields_of
 from revlite.errors import RevError
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
-from revlite.jit import Bound, Ints, Matrix, Rng, Task, Vector, invoke, kernel
+from revlite.jit import Bound, IntMatrix, Rng
 from revlite.jit.memory import RESIZED, WORD
 
 RECORD_WORDS = 1 << 18
-
-
-@dataclass(frozen=True)
-class Samples:
-    """Records of a chain: the densities, and the nodes that it was asked to watch."""
-
-    sampler: "Sampler"
-    records: Matrix
-
-    def __len__(self) -> int:
-        return len(self.records)
-
-    @property
-    def generations(self) -> Ints:
-        return self.records[:, 0].astype(np.int64)
-
-    @property
-    def prior(self) -> Vector:
-        return self.records[:, PRIOR]
-
-    @property
-    def likelihood(self) -> Vector:
-        return self.records[:, LIKELIHOOD]
-
-    def every(self, period: int) -> "Samples":
-        return replace(self, records=self.records[self.generations % period == 0])
-
-    def numbers(self, node: AnyNode) -> Matrix:
-        """A numeric node: a row for each record, and a column for each element."""
-        if node in self.sampler.columns:
-            return self.records[:, self.sampler.columns[node]]
-        if node not in self.sampler.lowering.changing:
-            return np.tile(flattened(node.value), (len(self), 1))
-        return np.array([flattened(node.value) for _ in self.visit()])
-
-    def values(self, node: AnyNode) -> list[Any]:
-        if node in self.sampler.columns:
-            return list(map(self.sampler.lowering.slots[node].read, self.records[:, self.sampler.columns[node]]))
-        return [node.value for _ in self.visit()]
-
-    def visit(self) -> Iterator[int]:
-        """Give the watched nodes of the chain's model each record's values in turn, and yield its generation."""
-        slots = self.sampler.lowering.slots
-        for record in self.records:
-            for node, columns in self.sampler.columns.items():
-                node.put(slots[node].read(record[columns]))
-            yield int(record[0])
-
-
-def flattened(value: Any) -> Vector:
-    return np.concatenate([flattened(part) for part in value]) if isinstance(value, list) else np.ravel(value)
-
-
-@kernel
-def _relay(address: Ints) -> float:
-    """Moves are lowered before the tables exist, so they reach `driver.evaluate` through this."""
-    return invoke(Task(address[0], address[1]))
 
 
 class Sampler:
@@ -90,12 +34,14 @@ class Sampler:
             raise RevError(f"No move can change '{formless[0]}', which is a {formless[0].type}.")
         self.lowering = lowering = Lowering(model, self.moved, [proposal.call for proposal in proposals], rng)
         self.steps = np.array([proposal.step.size if proposal.step else np.nan for proposal in proposals])
-        self._evaluator = np.zeros(2, np.int64)
+        self._evaluator = np.zeros(2, np.int64)  # the task of `driver.evaluate`, once there are tables
         densities = self._lower_densities(model)
         inputs = lowering.inputs_of(watched)
-        owns = [self._lower_move(at, proposal) for at, proposal in enumerate(proposals)]
+        moves = [
+            LoweredMove(each, lowering, self.steps[at : at + 1], self._evaluator) for at, each in enumerate(proposals)
+        ]
         lowering.finish()
-        self.linker = self._link(densities, owns, list(inputs.values()))
+        self.linker = self._link(densities, moves, list(inputs.values()))
         self.tables = self.linker.tables()
         if any(each is POSTERIOR for proposal in proposals for each in proposal.call.operands):
             self._evaluate = Bound(driver.evaluate, self.tables)
@@ -104,8 +50,8 @@ class Sampler:
         self.columns = {node: slice(*ends[at : at + 2]) for at, node in enumerate(inputs)}
         self.recorder = driver.Recorder(
             periods=np.zeros(0, np.int64),
-            densities=matrix([(s.address + w * WORD, role) for s, role in densities for w in range(s.size)], 2),
-            watched=matrix([(slot.address, slot.size) for slot in inputs.values()], 2),
+            densities=_pairs([(s.address + w * WORD, role) for s, role in densities for w in range(s.size)]),
+            watched=_pairs([(slot.address, slot.size) for slot in inputs.values()]),
             records=np.zeros((1 + RECORD_WORDS // ends[-1], ends[-1])),
         )
         # A fixed order rounds the weights, and must not lose an automatic move by that.
@@ -187,41 +133,7 @@ class Sampler:
                 densities.append((slot, LIKELIHOOD if node.clamped else PRIOR))
         return densities
 
-    def _lower_move(self, at: int, proposal: Proposal) -> "_LoweredMove":
-        lowering, assembler = self.lowering, self.lowering.assembler
-        lowered, operands = _LoweredMove([], [], [], []), list[Any]()
-        lowering.take(start := len(assembler.emitted))
-        for operand in proposal.call.operands:
-            if isinstance(operand, Changed):
-                parts = [lowering.operand(node) for node in operand.nodes]
-                operand = parts[0]
-                if len(parts) > 1:
-                    operand = assembler.heap.slot(np.zeros(sum(part.size for part in parts)))
-                    assembler.join(parts, operand, is_split=False)
-                    split_from = len(assembler.emitted)
-                    assembler.join(parts, operand, is_split=True)
-                    lowered.splits += assembler.emitted[split_from:]
-                    del assembler.emitted[split_from:]
-                lowered.targets.append(operand)
-                lowered.changed += parts
-            elif isinstance(operand, Step):
-                operand = Slot(self.steps[at : at + 1], self.steps[at:].ctypes.data, 0.0, [np.zeros(())])
-            elif isinstance(operand, State):
-                operand = operand.array
-            elif isinstance(operand, Part):
-                earlier = dict(zip(map(id, proposal.call.operands), operands, strict=False))
-                inner = [earlier.get(id(each), each) for each in operand.call.operands]
-                operand = assembler.task(operand.call.kernel, list(map(lowering.operand, inner)))
-            elif operand is POSTERIOR:
-                operand = Posterior(assembler.task(_relay, [self._evaluator]))
-            elif not lowering.has_form(operand):
-                raise RevError(f"{proposal.name} cannot follow an argument whose size changes during the run.")
-            operands.append(lowering.operand(operand))
-        assembler.call(proposal.call.kernel, operands, assembler.heap.slot(0.0), None)
-        lowered.own = lowering.take(start)
-        return lowered
-
-    def _link(self, densities: list[tuple[Slot, int]], moves: list["_LoweredMove"], watched: list[Slot]) -> Linker:
+    def _link(self, densities: list[tuple[Slot, int]], moves: list[LoweredMove], watched: list[Slot]) -> Linker:
         linker, everything = Linker(self.lowering.assembler), self.lowering.assembler.emitted
         plans.connect(everything)
         for slot, role in densities:
@@ -242,12 +154,8 @@ class Sampler:
         return linker
 
 
-@dataclass
-class _LoweredMove:
-    own: list[Instruction]  # those that prepare its operands, then the proposal
-    targets: list[Slot]  # what the proposal changes in place
-    splits: list[Instruction]  # copy a target that joins several nodes back to them
-    changed: list[Slot]  # of the nodes
+def _pairs(rows: list[tuple[int, int]]) -> IntMatrix:
+    return np.array(rows, np.int64).reshape(-1, 2)
 
 
 def _explained(fault: int, node: AnyNode | None) -> Exception:

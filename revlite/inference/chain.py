@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from revlite.engine.sampler import Sampler, Samples
+from revlite.engine.sampler import Sampler
+from revlite.engine.samples import Samples
 from revlite.engine.slots import Field, fields_of, rebuilt
 from revlite.errors import RevError
 from revlite.graph import law

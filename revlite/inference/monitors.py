@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from revlite.engine.sampler import Samples
+from revlite.engine.samples import Samples
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.graph.types import Type

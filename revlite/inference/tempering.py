@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from revlite.engine.sampler import RECORD_WORDS, Samples
+from revlite.engine.sampler import RECORD_WORDS
+from revlite.engine.samples import Samples
 from revlite.inference.chain import Chain, Recipe, Watch, next_multiple
 from revlite.inference.storage.checkpoints import Saved
 from revlite.inference.tuning import FEWEST_TO_ADAPT, FEWEST_TRIES, next_adaptation, step_factor

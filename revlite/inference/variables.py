@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from revlite.engine.sampler import Samples
+from revlite.engine.samples import Samples
 from revlite.engine.slots import fields_of, rebuilt
 from revlite.errors import RevError
 from revlite.graph.node import AnyNode

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from revlite.engine.proposal import ACCEPT, Changed
-from revlite.engine.sampler import flattened
+from revlite.engine.samples import flattened
 from revlite.graph import law
 from revlite.graph.call import Call, value_of
 from revlite.graph.model import Model

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from revlite.engine.sampler import Samples
+from revlite.engine.samples import Samples
 from revlite.errors import RevError
 from revlite.files import read_text
 from revlite.graph.types import Type

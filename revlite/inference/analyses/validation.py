@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from revlite.engine.sampler import flattened
+from revlite.engine.samples import flattened
 from revlite.errors import RevError
 from revlite.graph import law
 from revlite.graph.model import Model

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from revlite.engine.sampler import Samples, flattened
+from revlite.engine.samples import Samples, flattened
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.inference.monitors import variables_of

@@ -11,7 +11,7 @@ from pathlib import PurePath
 
 import numpy as np
 
-from revlite.engine.sampler import Samples
+from revlite.engine.samples import Samples
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.inference.chain import Chain, Recipe

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from revlite.engine.sampler import Samples
+from revlite.engine.samples import Samples
 from revlite.errors import RevError
 from revlite.graph.annotations import Bool, IntegerPos, Numbers, String
 from revlite.graph.node import AnyNode, Node

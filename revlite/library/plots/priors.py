@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from revlite.engine.sampler import flattened
+from revlite.engine.samples import flattened
 from revlite.errors import RevError
 from revlite.figures import densities
 from revlite.figures.model import Numbers

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from revlite.engine.sampler import Samples
+from revlite.engine.samples import Samples
 from revlite.errors import RevError
 from revlite.graph.annotations import Bool, IntegerPos, String
 from revlite.graph.node import Node
