@@ -142,3 +142,59 @@ def test_moves_that_share_the_plan_below_a_hub_sample_the_right_posterior(rev):
     x = np.loadtxt(rev.folder / "a.log", skiprows=1)[:, -2:]
     assert x.mean(axis=0) == pytest.approx([1.5, -0.5], abs=0.06)
     assert x.var(axis=0) == pytest.approx([0.5, 0.5], abs=0.06)
+
+
+class RandomFunction:
+    """Writes a function of a real `a` and a natural `n`, with every kind of statement."""
+
+    def __init__(self, rng, callees):
+        self.rng, self.callees, self.counters = rng, callees, 0
+
+    def pick(self, *forms):
+        """Fill in one of the forms: E is an expression, C a condition, V a variable and I an index."""
+        makers = {"E": self.expression, "C": self.condition, "V": self.variable, "I": self.index}
+        return re.sub(r"\b[ECVI]\b", lambda found: makers[found[0]](), str(self.rng.choice(forms)))
+
+    def variable(self):
+        return self.pick("a", "b", "c", "w[1]", "w[2]")
+
+    def index(self):
+        return self.pick("1", "3", "ifelse(a > b, 1, 2)", "n % 3 + 1")
+
+    def expression(self):
+        if self.rng.random() < 0.6:
+            return self.pick("V", "V", "w[I]", "n", "2", "0.5", "-1", "gain")
+        calls = [f"{name}(E, n)" for name in self.callees]
+        return self.pick("(E + E)", "(E - E)", "(E / 3)", "abs(E)", "floor(E)", "sum(w)", "max([E, E])", *calls)
+
+    def condition(self):
+        return self.pick("E < E", "V > 0", "n == 2", "n > 1 && V < 1", "TRUE", "1 > 2")
+
+    def statement(self, depth, in_loop):
+        self.counters += 1
+        simple = ["V <- E", "V = E", "V += E", "V /= 2", "V++", "w <- [E, E, E]", "w <- w / 2", "if (C) return E"]
+        if depth == 0 or self.rng.random() < 0.5:
+            return self.pick(*simple, *["if (C) break", "if (C) next"] * in_loop)
+        i = f"i{self.counters}"
+        head = self.pick(
+            *["if (C) { X }", "if (C) { X } else { X }"] * 2,
+            f"for ({i} in 1:3) {{ b += {i}; X }}",
+            f"for ({i} in n:1) {{ X; c -= {i} }}",
+            f"for ({i} in w) {{ X; a += {i} / 4 }}",
+            f"{i} <- 0; while ({i} < n) {{ {i}++; X }}",
+        )
+        return re.sub("X", lambda _: self.block(depth - 1, in_loop or not head.startswith("if")), head)
+
+    def block(self, depth, in_loop=False):
+        return "; ".join(self.statement(depth, in_loop) for _ in range(self.rng.integers(1, 4)))
+
+    def definition(self, name):
+        return f"function {name}(a, n) {{ b <- 1; c <- a; w <- [a, 2, n]; {self.block(2)}; a + b - c + sum(w) }}"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_random_functions(rev, seed):
+    rng = np.random.default_rng(seed)
+    inner, outer = RandomFunction(rng, []).definition("inner"), RandomFunction(rng, ["inner"]).definition("outer")
+    model = "y := outer(x, n); root ~ dnCauchy(y, 1e6); root.clamp(1)"
+    assert check(rev, "\n".join([FUNCTIONS, inner, outer, model])) == []

@@ -58,16 +58,21 @@ def raise_to(base: Real, exponent: Real) -> RealPos:
 
 
 @kernel
-def _remainder(a: float, b: float) -> float:
+def _remainder(a: int, b: int) -> float:
     return abs(a) % abs(b) * (-1 if a < 0 else 1) if b else np.nan
 
 
-@function("%", result=lambda a, _: NATURAL if a.is_a(NATURAL) else INTEGER, example="17 % 5")
-def remainder(a: Integer, b: Integer) -> Integer:
+@function(
+    "%",
+    result=lambda a, _: NATURAL if a.is_a(NATURAL) else INTEGER,
+    shortcut=lambda a, b: _remainder(a, b) if b else None,
+    example="17 % 5",
+)
+def remainder(a: Node[Integer], b: Node[Integer]) -> Call[Integer]:
     """The remainder of a division of whole numbers, with the sign of the first."""
-    if b == 0:
+    if b.value == 0:
         raise RevError("There is no remainder of a division by 0.")
-    return int(_remainder(a, b))
+    return Call(_remainder, a, b)
 
 
 @function("-", elementwise=True, result=_signed_type, example="-(1 + 2)")
