@@ -27,10 +27,10 @@ class Alignment:
     file: str = ""
 
     @classmethod
-    def from_codes(cls, taxa: Sequence[Taxon], alphabet: Alphabet, codes: ArrayLike) -> "Alignment":
+    def from_codes(cls, taxa: Sequence[Taxon], alphabet: Alphabet, codes: ArrayLike, file: str = "") -> "Alignment":
         """An alignment with nothing excluded. A state is its own code, so simulated states may be passed."""
         matrix = np.ascontiguousarray(codes, dtype=np.uint16)
-        return cls(tuple(taxa), alphabet, matrix, np.ones(matrix.shape[1], dtype=np.bool_))
+        return cls(tuple(taxa), alphabet, matrix, np.ones(matrix.shape[1], dtype=np.bool_), file=file)
 
     def __str__(self) -> str:
         shape = f"{len(self.taxa)} taxa and {len(self.included)} characters"

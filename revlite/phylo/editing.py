@@ -9,7 +9,7 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.phylo.clades import count_tips, members_of, node_of, tip_sets
-from revlite.phylo.taxa import Clade, match_taxa
+from revlite.phylo.taxa import Clade, as_living, match_taxa
 from revlite.phylo.tree import Tree, link
 
 T = TypeVar("T")
@@ -168,7 +168,16 @@ def make_ultrametric(tree: Tree) -> Tree:
     depths = tree.depths()
     ages = depths[: tree.n_tips].max() - depths
     ages[: tree.n_tips] = 0.0
-    return tree.with_ages(ages)
+    return replace(tree.with_ages(ages), taxa=as_living(tree.taxa))
+
+
+def stretched(tree: Tree, factor: float, shift: float = 0.0) -> Tree:
+    """Every length is multiplied by `factor`. In a time tree so are the ages, the taxa's too, and `shift` is added."""
+    arrays = tree.arrays._replace(length=tree.arrays.length * factor, age=tree.arrays.age * factor + shift)
+    if not tree.clock:
+        return replace(tree, arrays=arrays)
+    taxa = (taxon.aged(taxon.min_age * factor + shift, taxon.max_age * factor + shift) for taxon in tree.taxa)
+    return replace(tree, arrays=arrays, taxa=tuple(taxa))
 
 
 def lower_below_parents(tree: Tree, least_length: float = 0.0) -> Tree:

@@ -4,14 +4,14 @@ import functools
 import operator
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from revlite.errors import RevError
 from revlite.phylo.taxa import Taxon, repeated
-from revlite.phylo.tree import Notes, Tree, link
+from revlite.phylo.tree import Tree, link
 
 YOUNGEST_FOSSIL = 1e-5  # smaller ages are the rounding of branch lengths, unless the whole tree is as tiny
 LONGEST_BRANCH = 1e200  # so that no sum of lengths overflows
@@ -188,12 +188,7 @@ def ages_from_depths(depths: NDArray[np.float64], is_tip: NDArray[np.bool_]) -> 
 def as_time_tree(tree: Tree) -> Tree:
     """Turn lengths into ages. Tips that are older than 0 become fossils of that age."""
     ages = ages_from_depths(tree.depths(), np.arange(tree.n_nodes) < tree.n_tips)
-    tip_ages = ages[: tree.n_tips]
-    taxa = tuple(
-        replace(taxon, min_age=age, max_age=age, extinct=True) if age else taxon
-        for taxon, age in zip(tree.taxa, tip_ages.tolist(), strict=True)
-    )
-    return replace(tree.with_ages(ages), taxa=taxa)
+    return tree.with_ages(ages).with_dated_taxa()
 
 
 def _listed(notes: Mapping[str, str]) -> str:
@@ -251,14 +246,3 @@ def write_newick(tree: Tree, indices: bool = True) -> str:
     for node, branch_notes in tree.branch_notes.items():
         texts[node] = _head(texts[node], branch_notes)
     return nest(tree, texts)
-
-
-def with_notes(tree: Tree, node_notes: Notes | None = None, branch_notes: Notes | None = None) -> Tree:
-    """The tree with more notes; a new note replaces an old one of the same name."""
-
-    def merged(old: Notes, new: Notes | None) -> Notes:
-        return {**old, **{node: {**old.get(node, {}), **notes} for node, notes in (new or {}).items()}}
-
-    return replace(
-        tree, node_notes=merged(tree.node_notes, node_notes), branch_notes=merged(tree.branch_notes, branch_notes)
-    )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from revlite.errors import RevError, nearest
 
@@ -17,9 +17,10 @@ class Taxon:
     species: str = ""
     extinct: bool = False
 
-    @property
-    def age(self) -> float:
-        return self.min_age
+    def aged(self, youngest: float, oldest: float) -> "Taxon":
+        if youngest > oldest:
+            raise RevError(f"The minimum age of '{self}', {youngest:g}, is above its maximum, {oldest:g}.")
+        return replace(self, min_age=youngest, max_age=oldest, extinct=youngest > 0)
 
     def __str__(self) -> str:
         return self.name
@@ -42,6 +43,10 @@ class Clade:
 
     def __str__(self) -> str:
         return "{" + ",".join(self.names) + "}"
+
+
+def as_living(taxa: Sequence[Taxon]) -> tuple[Taxon, ...]:
+    return tuple(taxon.aged(0.0, 0.0) if taxon.max_age else taxon for taxon in taxa)
 
 
 def positions(taxa: Iterable[Taxon]) -> dict[str, int]:

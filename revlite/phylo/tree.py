@@ -141,6 +141,24 @@ class Tree:
         arrays = self.arrays._replace(length=ages[self.arrays.parent] - ages, age=ages)
         return replace(self, arrays=arrays, rooted=True, clock=True, has_lengths=True)
 
+    def with_notes(self, node_notes: Notes | None = None, branch_notes: Notes | None = None) -> "Tree":
+        """This tree with more notes; a new note replaces an old one of the same name."""
+
+        def merged(old: Notes, new: Notes | None) -> Notes:
+            return {**old, **{node: {**old.get(node, {}), **notes} for node, notes in (new or {}).items()}}
+
+        return replace(
+            self, node_notes=merged(self.node_notes, node_notes), branch_notes=merged(self.branch_notes, branch_notes)
+        )
+
+    def with_dated_taxa(self) -> "Tree":
+        """This time tree, in which a taxon whose range of ages does not hold its tip takes the tip's age."""
+        taxa = (
+            taxon if taxon.min_age <= age <= taxon.max_age else taxon.aged(age, age)
+            for taxon, age in zip(self.taxa, self.arrays.age.tolist(), strict=False)
+        )
+        return replace(self, taxa=tuple(taxa))
+
     def __str__(self) -> str:
         return self.logged(True)
 

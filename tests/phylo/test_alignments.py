@@ -82,6 +82,7 @@ def test_awkward_names_and_every_code_survive_writing(read, write, alphabet):
         .replace("NEWT", "newt")
         .replace("TOAD", "toad"),
         nexus("newt ACGTACT\ntoad ACG-ART", size="nchar=7", rest="begin assumptions; exset * ends = .; end;"),
+        nexus("newt ATTCGTAC\ntoad ATTCG-AR", "datatype=dna; eliminate 2-3", size="nchar=8"),
         nexus("newt ACGTAC [M\xfcller]\ntoad ACG-AR", rest="begin mrbayes; charset x = y; end;").encode("latin-1"),
     ],
 )

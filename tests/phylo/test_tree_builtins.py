@@ -61,6 +61,9 @@ def test_logged_formulas_agree_with_the_logged_trees(rev):
         (TIME_TREE + 'print(tree.getClade(clade("a", "c")).rootAge(), fnExtantTree(tree).treeLength())', "3 12"),
         (TIME_TREE + 'tree.setBranchLength(tree.tipIndex("d"), 0.5); print(tmrca(tree, clade("d")))', "1.5"),
         (TREE + "print(fnTreePairwiseNodalDistances(tree)[1], tree.makeUltrametric().rootAge())", "0,3,3,3,3 5"),
+        (TIME_TREE + "level = tree.makeUltrametric(); print(rBDP(1, 1, 0, 1, 2, level.taxa())[1].ntips())", "5"),
+        (TIME_TREE + "tree.rescale(3); tree.offset(10); print(tree.taxa()[1].getAge(), tree.nodeAge(1))", "13 13"),
+        (TIME_TREE + "tree.setAge(1, 0.5); print(tree.taxa()[1].getMaxAge())", "0.5"),
         (DATA + "data.excludeMissingSites(); print(data.getInvariantSiteIndices(), data.nchar(), data[4][4])", "1 5 ?"),
         (
             DATA

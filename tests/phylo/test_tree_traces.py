@@ -11,7 +11,7 @@ from newicks import AWKWARD_NAMES, dendropy_trees, random_newick
 
 from revlite.errors import RevError
 from revlite.phylo import measures
-from revlite.phylo.newick import parse_newick, quote, with_notes, write_newick
+from revlite.phylo.newick import parse_newick, quote, write_newick
 from revlite.phylo.taxa import Clade, Taxon
 from revlite.phylo.traces import credible, summary
 from revlite.phylo.traces import trace as traces
@@ -126,7 +126,7 @@ def logged_trees(rng):
     for _ in range(10):
         tree = parse_newick(random_newick(rng, 10, rooted=rng.random() < 0.5, names=names))
         rates = {node: {"rate": repr(rng.normal() * 1e-7), "set": "{1,2}"} for node in range(tree.root)}
-        yield write_newick(with_notes(tree, rates, {0: {"size": "12"}}), indices=rng.random() < 0.5)
+        yield write_newick(tree.with_notes(rates, {0: {"size": "12"}}), indices=rng.random() < 0.5)
 
 
 def assert_scanned_as_parsed(layout, scanned, row, newick):

@@ -9,8 +9,7 @@ from revlite.language.declare import procedure
 from revlite.language.workspace import Workspace
 from revlite.library.general.tables import File
 from revlite.library.phylo.examples import TRACE
-from revlite.library.phylo.traces import Burnin
-from revlite.library.phylo.types import EitherTree
+from revlite.library.phylo.types import Burnin, EitherTree
 from revlite.phylo.formats.trees import nexus_trees_text
 from revlite.phylo.traces import summary
 from revlite.phylo.traces.summary import Options

@@ -19,12 +19,6 @@ FOSSIL = 'fossil = taxon("Ursavus", min=11.6, max=23.0)\n'
 PAIR = 'pair = clade("owl", "crow", age=2.5, name="birds")\n'
 
 
-def _with_ages(taxon: Taxon, youngest: float, oldest: float) -> Taxon:
-    if youngest > oldest:
-        raise RevError(f"The minimum age of '{taxon}', {youngest:g}, is above its maximum, {oldest:g}.")
-    return replace(taxon, min_age=youngest, max_age=oldest, extinct=youngest > 0)
-
-
 @function("taxon", example='taxon("Ursus_arctos"); taxon("Ursavus", min=11.6, max=23.0)')
 def taxon(
     taxonName: Annotated[String, Also("name")],
@@ -33,7 +27,7 @@ def taxon(
     max: RealPos | None = None,
 ) -> Taxon:
     """A named tip. A fossil has an `age`, or one that lies between `min` and `max`."""
-    return _with_ages(Taxon(taxonName, species=speciesName), age, age if max is None else max)
+    return Taxon(taxonName, species=speciesName).aged(age, age if max is None else max)
 
 
 @procedure(
@@ -76,13 +70,13 @@ def get_max_age(taxon: Taxon) -> RealPos:
 @update("setMinAge", example=FOSSIL + "fossil.setMinAge(15)")
 def set_min_age(taxon: Taxon, a: RealPos) -> Taxon:
     """Sets the youngest age that the taxon may have."""
-    return _with_ages(taxon, a, taxon.max_age)
+    return taxon.aged(a, taxon.max_age)
 
 
 @update("setMaxAge", example=FOSSIL + "fossil.setMaxAge(20)")
 def set_max_age(taxon: Taxon, a: RealPos) -> Taxon:
     """Sets the oldest age that the taxon may have."""
-    return _with_ages(taxon, taxon.min_age, a)
+    return taxon.aged(taxon.min_age, a)
 
 
 @function("clade", example='pair = clade("owl", "crow"); clade(pair, v("kite", "wren"))')

@@ -9,7 +9,7 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.files import run_path
-from revlite.graph.annotations import Bool, Integer, IntegerPos, Natural, Probability, Real, RealPositives, String
+from revlite.graph.annotations import Bool, IntegerPos, Natural, Probability, Real, RealPositives, String
 from revlite.graph.call import element_at
 from revlite.jit import Ints
 from revlite.language.declare import action, method, procedure, update
@@ -18,7 +18,7 @@ from revlite.language.workspace import Workspace
 from revlite.library.general.tables import Separator
 from revlite.library.phylo.examples import TRACE, TREE
 from revlite.library.phylo.files import TreeType, files_at
-from revlite.library.phylo.types import BranchLengthTree, EitherTree, TimeTree
+from revlite.library.phylo.types import BranchLengthTree, Burnin, EitherTree, TimeTree
 from revlite.phylo.newick import nest, quote
 from revlite.phylo.taxa import Clade
 from revlite.phylo.traces import credible
@@ -27,7 +27,6 @@ from revlite.phylo.traces.trace import TreeTrace, read_tree_trace
 from revlite.phylo.tree import Tree
 from revlite.sink import Tabular
 
-Burnin: TypeAlias = Integer | Probability
 Trees: TypeAlias = list[TimeTree] | list[BranchLengthTree]
 MOST_LISTED = 50
 

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from revlite.errors import RevError
 from revlite.graph.annotations import Bool, Natural, RealPos, RealPositives, String
-from revlite.graph.call import Call
+from revlite.graph.call import Call, Copy
 from revlite.graph.node import Node
 from revlite.jit import Ints, Vector, kernel
 from revlite.language.declare import function, method
@@ -82,11 +81,6 @@ def _lies_within(tree: TreeArrays, number: int, members: Ints) -> bool:
 @kernel
 def _is_between(number: int, first: int, last: int) -> bool:
     return first <= number <= last
-
-
-@kernel
-def _same(number: int) -> int:
-    return number
 
 
 @kernel
@@ -224,30 +218,25 @@ def is_root(tree: Node[Tree], node: Node[Natural]) -> Call[Bool]:
     return Call(_is_between, node, tree.value.n_nodes, tree.value.n_nodes)
 
 
-def _unmoved(number: int) -> Call[Any]:
-    """A number that no move changes, so that the sampler never has to ask for it."""
-    return Call(_same, number)
-
-
 @method("ntips", reads_shape=True, example=TREE + "tree.ntips()")
 def ntips(tree: Node[Tree]) -> Call[Natural]:
     """The number of tips, sampled ancestors included."""
-    return _unmoved(tree.value.n_tips)
+    return Copy(tree.value.n_tips)
 
 
 @method("nnodes", "getRootIndex", reads_shape=True, example=TREE + "tree.nnodes()")
 def nnodes(tree: Node[Tree]) -> Call[Natural]:
     """The number of nodes, which is also the number of the root."""
-    return _unmoved(tree.value.n_nodes)
+    return Copy(tree.value.n_nodes)
 
 
 @method("nbranches", reads_shape=True, example=TREE + "tree.nbranches()")
 def nbranches(tree: Node[Tree]) -> Call[Natural]:
     """The number of branches."""
-    return _unmoved(tree.value.n_nodes - 1)
+    return Copy(tree.value.n_nodes - 1)
 
 
 @method("tipIndex", example=TREE + 'tree.tipIndex("d")')
 def tip_index(tree: Node[Tree], name: String | Taxon) -> Call[Natural]:
     """The number of a taxon's tip."""
-    return _unmoved(tree.value.tip(str(name)) + 1)
+    return Copy(tree.value.tip(str(name)) + 1)

@@ -1,22 +1,16 @@
-"""Describing, comparing and editing trees."""
-
-from dataclasses import replace
-from typing import Annotated
+"""Describing and comparing trees."""
 
 import numpy as np
 
-from revlite.errors import RevError
 from revlite.graph.annotations import Bool, MatrixReal, Natural, Naturals, Real, RealPos, RealPositives, String
 from revlite.graph.call import element_at
-from revlite.language.declare import function, method, update
-from revlite.language.signature import Also
-from revlite.language.workspace import Workspace
+from revlite.language.declare import function, method
 from revlite.library.phylo.examples import DATA, LIVING_TREE, TIME_TREE, TREE
 from revlite.library.phylo.tree_formulas import node_at
-from revlite.library.phylo.types import BranchLengthTree, EitherTree, Taxa, TimeTree, as_taxa, names_of
+from revlite.library.phylo.types import EitherTree, TimeTree
 from revlite.phylo import clades, editing, measures
 from revlite.phylo.alignment import Alignment
-from revlite.phylo.taxa import Clade, Taxon, replace_taxon
+from revlite.phylo.taxa import Clade, Taxon
 from revlite.phylo.tree import Tree
 
 OTHER = 'other <- readTrees(text="((a:1,c:2):1,(b:1,d:3):2,e:1);", treetype="non-clock")[1]\n'
@@ -137,120 +131,3 @@ def inverse_equal_splits(tree: Tree) -> RealPositives:
 def fitch_score(tree: Tree, characters: Alignment) -> Natural:
     """The fewest changes on the tree that explain the characters."""
     return measures.parsimony_score(tree, characters)
-
-
-@function("fnPruneTree", resizes=True, example=TIME_TREE + 'fnPruneTree(tree, prune=v("a", "d"))')
-def prune_tree(
-    tree: Tree,
-    prune: Annotated[Taxa, Also("pruneTaxa")] | None = None,
-    pruneFossils: Bool = False,
-    retain: Taxa | None = None,
-) -> EitherTree:
-    """The tree without the taxa in `prune`, or with only those in `retain`. `pruneFossils` drops every fossil too."""
-    tips = [tree.tip(name) for name in names_of(prune or [])]
-    if retain is not None:
-        tips += {*range(len(tree.taxa))} - {tree.tip(name) for name in names_of(retain)}
-    return editing.drop_tips(tree, tips + editing.fossils_of(tree) * pruneFossils)
-
-
-@update("dropFossils", example=TIME_TREE + "tree.dropFossils()")
-@function("fnExtantTree", resizes=True, example=TIME_TREE + "fnExtantTree(tree)")
-def extant_tree(tree: TimeTree) -> TimeTree:
-    """The tree without its fossils."""
-    return prune_tree(tree, pruneFossils=True)
-
-
-@update("dropTip", example=TREE + 'tree.dropTip("d")')
-def drop_tip(tree: Tree, node: Taxa) -> EitherTree:
-    """Removes tips. The others keep the distances between them."""
-    return prune_tree(tree, node)
-
-
-@update("reroot", example=TREE + 'tree.reroot(clade("c", "d"), makeBifurcating=TRUE)')
-def reroot(
-    tree: Tree, outgroup: String | Clade, makeBifurcating: Annotated[Bool, Also("make_bifurcating")] = False
-) -> BranchLengthTree:
-    """Makes the outgroup a child of the root. With `makeBifurcating`, the root halves the outgroup's branch."""
-    clade = outgroup if isinstance(outgroup, Clade) else Clade(tuple(as_taxa(outgroup)))
-    return editing.reroot(tree, clade, makeBifurcating)
-
-
-@update("unroot", example=TIME_TREE + "tree.unroot()")
-def unroot(tree: Tree) -> BranchLengthTree:
-    """Joins the two branches at the root into one."""
-    return editing.unroot(tree)
-
-
-@update("rescale", example=TREE + "tree.rescale(0.01)")
-def rescale(tree: Tree, factor: RealPos) -> EitherTree:
-    """Multiplies every branch length, and every age."""
-    return replace(tree, arrays=tree.arrays._replace(length=tree.arrays.length * factor, age=tree.arrays.age * factor))
-
-
-@update("offset", example=TIME_TREE + "tree.offset(66)")
-def offset(tree: TimeTree, factor: RealPos) -> TimeTree:
-    """Adds an amount to every age."""
-    return replace(tree, arrays=tree.arrays._replace(age=tree.arrays.age + factor))
-
-
-@update("setBranchLength", example=TREE + "tree.setBranchLength(1, 0.5)")
-def set_branch_length(tree: Tree, index: Natural, value: RealPos) -> EitherTree:
-    """Sets the length of the branch above a node. In a time tree, that moves the node, and its clade with it."""
-    node = node_at(tree, index)
-    if node == tree.root:
-        raise RevError(f"Node {index} is the root, which has no branch.")
-    lengths = tree.arrays.length.copy()
-    lengths[node] = value
-    changed = tree.with_lengths(lengths)
-    if not tree.clock:
-        return changed
-    ages = tree.arrays.age.copy()
-    ages[tree.postorder(node)] -= value - tree.arrays.length[node]
-    return tree.with_ages(ages - min(ages.min(), 0.0))
-
-
-@update("setAge", example=TIME_TREE + "tree.setAge(tree.getRootIndex(), 5)")
-def set_age(tree: TimeTree, index: Natural, value: RealPos) -> TimeTree:
-    """Sets the age of one node."""
-    ages = tree.arrays.age.copy()
-    ages[node_at(tree, index)] = value
-    return tree.with_ages(ages)
-
-
-@update("setTaxonName", example=TREE + 'tree.setTaxonName("a", "ant")')
-def set_taxon_name(tree: Tree, current: String, new: String) -> EitherTree:
-    """Renames a tip."""
-    tip = tree.tip(current)
-    return replace(tree, taxa=replace_taxon(tree.taxa, tip, replace(tree.taxa[tip], name=new)))
-
-
-@update("collapseNegativeBranches", example=TIME_TREE + "tree.collapseNegativeBranches(0.001)")
-def collapse_negative_branches(tree: TimeTree, length: RealPos = 0.0) -> TimeTree:
-    """Lowers each node that is older than its parent, until its branch has the given length."""
-    return editing.lower_below_parents(tree, length)
-
-
-@update("resolveMultifurcations", example=TREE + "tree.resolveMultifurcations(resolveRoot=TRUE)")
-def resolve_multifurcations(workspace: Workspace, tree: Tree, resolveRoot: Bool = False) -> EitherTree:
-    """Resolves polytomies at random. The root keeps three children unless `resolveRoot`."""
-    return editing.resolve_polytomies(tree, resolveRoot, workspace.rng)
-
-
-@update("suppressOutdegreeOneNodes", example=TREE + "tree.suppressOutdegreeOneNodes()")
-def suppress_outdegree_one_nodes(tree: Tree, replace: Bool = True) -> EitherTree:
-    """Removes the nodes that have a single child. A sampled ancestor is always a tip, as `replace=TRUE` asks."""
-    if not replace and measures.count_sampled_ancestors(tree.arrays):
-        raise RevError("replace=FALSE is not supported for a tree with sampled ancestors. Use dropTip on them.")
-    return editing.without_single_children(tree)
-
-
-@update("renumberNodes", example=TREE + "other <- tree; tree.renumberNodes(other)")
-def renumber_nodes(tree: Tree, referenceTree: Tree) -> EitherTree:
-    """Gives each node the number that its clade has in another tree."""
-    return editing.renumber_like(tree, referenceTree)
-
-
-@method("makeUltrametric", example=TREE + "tree.makeUltrametric()")
-def make_ultrametric(tree: Tree) -> TimeTree:
-    """The time tree that results when each tip's branch is lengthened to end level with the deepest."""
-    return editing.make_ultrametric(tree)

@@ -13,7 +13,6 @@ from revlite.library.general.tables import Separator
 from revlite.library.monitors import checked_filename, chosen_densities, monitor, version_comment
 from revlite.library.phylo.examples import TIME_TREE
 from revlite.phylo.formats.trees import NEXUS_END, nexus_head, nexus_tree_line
-from revlite.phylo.newick import with_notes
 from revlite.phylo.tree import Tree
 
 RATES = TIME_TREE + "for (i in 1:8) rates[i] ~ dnExponential(1)\n"
@@ -41,7 +40,7 @@ class _NotedTree:
             for name, table in zip(names, tables, strict=True):
                 for node, value in enumerate(table[row]):
                     notes.setdefault(node, {})[name] = f"{value:.{setting.digits}g}"
-            noted = with_notes(tree, node_notes=notes) if self.on_nodes else with_notes(tree, branch_notes=notes)
+            noted = tree.with_notes(node_notes=notes) if self.on_nodes else tree.with_notes(branch_notes=notes)
             yield noted.logged(setting.with_indices)
 
 

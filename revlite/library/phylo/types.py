@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Annotated, TypeAlias
 
-from revlite.graph.annotations import String
+from revlite.graph.annotations import Natural, Probability, String
 from revlite.graph.types import Type
 from revlite.language.signature import Also
 from revlite.phylo.alignment import Alignment
@@ -33,6 +33,7 @@ EitherTree: TypeAlias = TimeTree | BranchLengthTree  # a result that takes the t
 
 Taxa: TypeAlias = String | Taxon | list[String] | list[Taxon]
 FileName: TypeAlias = Annotated[String, Also("file")]
+Burnin: TypeAlias = Natural | Probability  # a number of samples, or a share of them
 
 
 def as_taxa(given: Taxa | Iterable[str | Taxon]) -> list[Taxon]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.phylo.ancestral.logs import NodeSamples
-from revlite.phylo.newick import with_notes
 from revlite.phylo.tree import Tree
 
 
@@ -34,7 +33,7 @@ def state_tree(samples: NodeSamples, site: int, starts: bool, ranks: int, condit
                 notes[node] |= _mean_notes(f"{end}_" if starts else "", states)
             else:
                 notes[node] |= _rank_notes(f"{end}_state" if starts else "anc_state", counts, ranks)
-    return with_notes(tree, notes)
+    return tree.with_notes(notes)
 
 
 def _states(samples: NodeSamples, prefix: str, node: int, site: int) -> dict[int, str]:

@@ -71,9 +71,8 @@ def read_delimited_alignment(path: Path, alphabet: Alphabet, separator: str, hea
                 known[cell], alphabet = code_of_cell([cell] if cell in meanings else members, meanings, alphabet)
             if known[cell] == UNKNOWN:
                 raise unknown_symbol(file, row.line, row.name, cell, column, alphabet)
-    codes = np.array([[known[cell] for cell in cells[1:]] for cells in table.rows], dtype=np.uint16)
-    taxa = tuple(Taxon(row.name) for row in rows)
-    return Alignment(taxa, alphabet, codes, np.ones(codes.shape[1], dtype=np.bool_), file=file)
+    codes = [[known[cell] for cell in cells[1:]] for cells in table.rows]
+    return Alignment.from_codes([Taxon(row.name) for row in rows], alphabet, codes, file)
 
 
 def _named_rows(data: Alignment) -> list[tuple[str, str]]:

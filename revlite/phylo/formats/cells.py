@@ -178,5 +178,4 @@ def encode(
         cell = spelling.unfold(chr(points[place, column]))
         row, column = rows[place], column if columns is None else columns[column]
         raise unknown_symbol(spelling.file, row.line_of(column), row.name, cell, column, alphabet)
-    taxa = tuple(Taxon(row.name) for row in rows)
-    return Alignment(taxa, alphabet, codes, np.ones(codes.shape[1], dtype=np.bool_), file=spelling.file)
+    return Alignment.from_codes([Taxon(row.name) for row in rows], alphabet, codes, spelling.file)

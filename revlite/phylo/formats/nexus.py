@@ -43,6 +43,8 @@ def read_nexus_alignments(file: str, lines: Iterable[str]) -> list[Alignment]:
         elif block in ("data", "characters") and command in ("dimensions", "format"):
             pairs = _SETTING.findall(statement.uncommented().text)
             settings |= {name.lower(): unquote(value) for name, value in pairs}
+        elif block in ("data", "characters") and command == "eliminate":
+            settings[command] = statement.uncommented().text
         elif command == "begin":
             settings = {}
         elif command in ("charset", "exset") and matrices:
@@ -79,7 +81,7 @@ def _define_set(matrix: _Matrix, command: str, statement: Statement) -> None:
     elif command == "exset" and "*" in head:
         if columns is None:
             raise statement.error(f"The EXSET is no list of characters from 1 to {matrix.size}.")
-        matrix.excluded = columns
+        matrix.excluded += columns
 
 
 def _is_on(settings: Mapping[str, str], name: str) -> bool:
@@ -108,7 +110,9 @@ def _read_matrix(statement: Statement, settings: Mapping[str, str]) -> _Matrix:
         (encode(rows, spelling, _alphabet(name, settings.get("symbols", ""), statement), columns), columns)
         for name, columns in _columns_by_type(datatype, size, statement).items()
     ]
-    return _Matrix(parts, size)
+    if (eliminated := _columns(settings.get("eliminate", ""), size, {})) is None:
+        raise statement.error(f"ELIMINATE is no list of characters from 1 to {size}.", 0)
+    return _Matrix(parts, size, excluded=eliminated)
 
 
 def _columns_by_type(datatype: str, size: int, statement: Statement) -> dict[str, list[int]]:

@@ -16,6 +16,7 @@ from revlite.phylo.tree import Tree
 _BARE_TREE = re.compile(rf"""(?:[\s"]++|{COMMENT}|#[^\n]*+)*+(?=\()""")
 _TREE_IN_ROW = re.compile(r"""^(?:[ \t,"]*+\d[^\n(]*+|[ \t"]*+)(?=\()""", re.MULTILINE)
 _TREE_NAME = re.compile(rf"(?:{COMMENT}|{QUOTED_WORD}|[^=(\[])*+=")
+NEXUS_END = "End;\n"
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +111,8 @@ def read_trees(file: str, lines: Iterable[str], clock: bool, keep_root: bool = F
 
 
 def no_trees(file: str) -> RevError:
-    return RevError(f"{f'{file!r}' if file else 'The text'} holds no Newick tree, such as ((a:1,b:1):1,c:2);")
+    source = f"'{file}'" if file else "The text"
+    return RevError(f"{source} holds no Newick tree, such as ((a:1,b:1):1,c:2);")
 
 
 def nexus_head(taxa: Sequence[Taxon] | None) -> str:
@@ -123,9 +125,6 @@ def nexus_head(taxa: Sequence[Taxon] | None) -> str:
 
 def nexus_tree_line(name: str, rooted: bool, newick: str) -> str:
     return f"tree {name} = [&{'R' if rooted else 'U'}]{newick}\n"
-
-
-NEXUS_END = "End;\n"
 
 
 def nexus_trees_text(trees: Sequence[Tree], list_taxa: bool = False) -> str:

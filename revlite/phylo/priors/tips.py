@@ -1,7 +1,6 @@
 """The ages that a prior allows its tips."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,10 +43,6 @@ def draw_tip_ages(rng: Rng, taxa: Sequence[Taxon], limit: float) -> Vector:
     youngest, oldest = tip_ages(taxa)
     oldest = np.minimum(np.where(oldest < np.inf, oldest, 2 * youngest), limit)
     return np.where(youngest > 0, youngest + rng.random(len(taxa)) * (oldest - youngest), 0.0)
-
-
-def as_living(taxa: Sequence[Taxon]) -> tuple[Taxon, ...]:
-    return tuple(replace(taxon, min_age=0.0, max_age=0.0, extinct=False) if taxon.max_age else taxon for taxon in taxa)
 
 
 def refuse_fossils(taxa: Sequence[Taxon], root_age: float) -> None:

@@ -11,7 +11,6 @@ from revlite.jit import Vector
 from revlite.maths.diagnostics import hpd_interval
 from revlite.phylo.editing import lower_below_parents, reroot, without_single_children
 from revlite.phylo.formats.trees import as_kind
-from revlite.phylo.newick import with_notes
 from revlite.phylo.taxa import Clade, match_taxa
 from revlite.phylo.traces.index import CladeIndex
 from revlite.phylo.traces.trace import TreeTrace
@@ -170,7 +169,7 @@ def annotate(tree: Tree, trace: TreeTrace, options: Options) -> Tree:
         tree = tree.with_ages(values) if trace.clock else tree.with_lengths(values)
     if trace.clock and options.positive_lengths:
         tree = lower_below_parents(tree)
-    return with_notes(tree, node_notes, branch_notes)
+    return tree.with_notes(node_notes, branch_notes)
 
 
 def _interval(values: Vector, mass: float) -> str:

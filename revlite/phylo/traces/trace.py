@@ -54,8 +54,6 @@ class TreeTrace:
 
     def with_burnin(self, burnin: float) -> "TreeTrace":
         """An `int` is a number of trees; a `float` is a share of them, rounded down."""
-        if burnin < 0:
-            raise RevError(f"The burn-in cannot be negative, but it is {burnin}.")
         return replace(self, burnin=burnin_rows(burnin, self.size))
 
     def with_outgroup(self, outgroup: Clade) -> "TreeTrace":
@@ -76,6 +74,10 @@ class TreeTrace:
         return CladeIndex(self.layout, self.kept, self.clock, self.rooted)
 
 
+def _kind(trace: TreeTrace) -> tuple[bool, bool, Layout]:
+    return trace.clock, trace.rooted, replace(trace.layout, taxa=())
+
+
 def pool(traces: Sequence[TreeTrace]) -> TreeTrace:
     """One trace of all the samples after each burn-in."""
     if not traces:
@@ -84,12 +86,9 @@ def pool(traces: Sequence[TreeTrace]) -> TreeTrace:
     if len(traces) == 1:
         return first
     for number, trace in enumerate(traces, start=1):
-        layout = trace.layout
-        if (trace.clock, trace.rooted) != (first.clock, first.rooted) or replace(layout, taxa=()) != replace(
-            first.layout, taxa=()
-        ):
+        if _kind(trace) != _kind(first):
             raise RevError(f"Traces 1 and {number} differ in their type of tree or in the values that they logged.")
-        places = match_taxa(layout.taxa, f"trace {number}", first.layout.taxa, "trace 1")
+        places = match_taxa(trace.layout.taxa, f"trace {number}", first.layout.taxa, "trace 1")
         parts.append(trace.kept._replace(taxon=np.array([*places, -1], trace.kept.taxon.dtype)[trace.kept.taxon]))
     return replace(first, samples=join_samples(parts), burnin=0)
 

@@ -4,13 +4,13 @@ from typing import Literal, TypeAlias
 
 from revlite.errors import RevError
 from revlite.files import write_text
-from revlite.graph.annotations import Bool, IntegerPos, Natural, Probability, String
+from revlite.graph.annotations import Bool, IntegerPos, String
 from revlite.graph.types import Type
 from revlite.language.declare import procedure
 from revlite.language.workspace import Workspace
 from revlite.library.general.tables import File, Separator
 from revlite.library.phylo.summaries import saved
-from revlite.library.phylo.types import EitherTree
+from revlite.library.phylo.types import Burnin, EitherTree
 from revlite.phylo.ancestral import maps
 from revlite.phylo.ancestral.logs import NodeSamples, StateColumn, read_state_log
 from revlite.phylo.ancestral.states import state_tree
@@ -18,7 +18,6 @@ from revlite.phylo.traces.trace import TreeTrace
 from revlite.phylo.tree import Tree
 
 STATE_TRACE = Type("AncestralStateTrace", holds=StateColumn)
-Burnin: TypeAlias = Probability | Natural
 Reconstruction: TypeAlias = Literal["marginal", "conditional", "joint"]
 MOST_RANKS, MOST_SLICES = 10_000, 10_000
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.graph.annotations import Naturals, RealPos, RealPositives
-from revlite.graph.call import Call, Stack, value_of
+from revlite.graph.call import Call, Copy, Stack, value_of
 from revlite.graph.law import Law
 from revlite.graph.node import AnyNode, Node, constant
 from revlite.graph.types import Type
-from revlite.jit import Matrix, Rng, Vector, kernel
+from revlite.jit import Matrix, Rng, Vector
 from revlite.language.declare import distribution, function, method, procedure
 from revlite.language.signature import Stochastic
 from revlite.language.workspace import Workspace
@@ -141,12 +141,7 @@ def interval_ages(tree: Stochastic[TimeTree]) -> Call[RealPositives]:
     """The ages at which the population size of a coalescent tree changes."""
     if not isinstance(law := tree.law, Coalescent):
         raise RevError(f"Only a coalescent tree has interval ages, and '{tree}' is not one.")
-    return Call(_same, law.change_ages(tree))
-
-
-@kernel
-def _same(ages: Vector) -> Vector:
-    return ages
+    return Copy(law.change_ages(tree))
 
 
 @dataclass(frozen=True, eq=False)

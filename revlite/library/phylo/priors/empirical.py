@@ -18,8 +18,7 @@ from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
 from revlite.library.phylo.examples import TRACE
 from revlite.library.phylo.priors.laws import Moves
-from revlite.library.phylo.traces import Burnin
-from revlite.library.phylo.types import BRANCH_LENGTH_TREE, TIME_TREE
+from revlite.library.phylo.types import BRANCH_LENGTH_TREE, TIME_TREE, Burnin
 from revlite.phylo.measures import branch_score, symmetric_difference
 from revlite.phylo.priors.empirical import TreeSample, jump, ln_member, tree_in, tree_sample
 from revlite.phylo.taxa import match_taxa

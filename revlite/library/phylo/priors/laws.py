@@ -27,9 +27,9 @@ from revlite.phylo.priors.constraints import (
 )
 from revlite.phylo.priors.history import History, draw_time_tree
 from revlite.phylo.priors.nesting import check_compatible
-from revlite.phylo.priors.tips import LIVING_SHARE, TipAges, as_living, fit_tips, refuse_fossils, tip_ages
+from revlite.phylo.priors.tips import LIVING_SHARE, TipAges, fit_tips, refuse_fossils, tip_ages
 from revlite.phylo.proposals.surgery import root_of, set_age
-from revlite.phylo.taxa import Clade, Taxon, match_taxa, repeated
+from revlite.phylo.taxa import Clade, Taxon, as_living, match_taxa, repeated
 from revlite.phylo.tree import Tree, TreeArrays
 
 F = TypeVar("F", bound=Callable[..., Any])

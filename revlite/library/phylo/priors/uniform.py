@@ -9,7 +9,7 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.graph.annotations import Bool, Natural, RealPos, String
-from revlite.graph.call import Call
+from revlite.graph.call import Call, Copy
 from revlite.graph.law import Law
 from revlite.graph.node import AnyNode, Node
 from revlite.jit import Rng, Vector, kernel
@@ -50,7 +50,7 @@ class UniformTopology(TreeLaw):
     def unconstrained(self, x: Any) -> Call[float]:
         ln_chance = -ln_count_topologies(len(self.taxa), self.rooted)
         if not self.lengths:
-            return Call(_flat, ln_chance)
+            return Copy(ln_chance)
         lengths: Call[Vector] = Call(_branch_lengths, x, np.zeros(2 * len(self.taxa) - 3 + self.rooted))
         return Call(_plus_all, ln_chance, self.lengths.density(lengths))
 
@@ -75,11 +75,6 @@ class UniformTopology(TreeLaw):
             "mvBranchLengthScale": 2 * size - 3 if self.lengths else 0,
         }
         return [(name, {"tree": x, "weight": float(weight)}) for name, weight in weights.items() if weight]
-
-
-@kernel
-def _flat(ln_chance: float) -> float:
-    return ln_chance
 
 
 @kernel
