@@ -16,7 +16,7 @@ from revlite.engine.slots import Slot, fields_of
 from revlite.errors import RevError
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
-from revlite.jit import Bound, IntMatrix, Rng
+from revlite.jit import Bound, IntMatrix, Ints, Rng
 from revlite.jit.memory import RESIZED, WORD
 
 RECORD_WORDS = 1 << 18
@@ -87,7 +87,11 @@ class Sampler:
 
     def record_every(self, periods: Sequence[int]) -> None:
         self.recorder = self.recorder._replace(periods=np.array(sorted(set(periods)), np.int64))
-        self._drive = Bound(driver.drive, self.tables, self.schedule, self.recorder, self._rng, self._order)
+        self._drive = self.driven_by(self._order)
+
+    def driven_by(self, order: Ints) -> Bound:
+        """The driver, for compiled code that gives it orders. `sample` then takes the records and reports a fault."""
+        return Bound(driver.drive, self.tables, self.schedule, self.recorder, self._rng, order)
 
     def start(self) -> bool:
         """Compute everything from the values that the model had. Whether their density is positive."""

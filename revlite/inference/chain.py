@@ -18,12 +18,12 @@ from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.graph.vectors import leaves
 from revlite.inference.deferred import Move
+from revlite.inference.pace import Pace
 from revlite.inference.storage.checkpoints import Saved
 from revlite.inference.storage.fingerprint import distinct, stochastic_by_name
 from revlite.inference.tuning import Tuner, next_adaptation
 from revlite.jit import Rng
 
-PAUSE_SECONDS = 0.1  # between returns from the driver
 Watch = Callable[[Model], list[AnyNode]]
 
 
@@ -49,7 +49,8 @@ class Chain:
         self.model = recipe.model.copy()
         self.is_under_prior = False
         self._heats = recipe.prior_heat, recipe.likelihood_heat
-        self._budget = 2
+        self._pace = Pace()  # in proposals
+        self.changed_moves: set[str] = set()  # those that did not suit the saved state, in it or here
         self.forget_age()
         if saved:
             self._restore(saved)
@@ -75,33 +76,42 @@ class Chain:
 
     def advance(self, last: int, tuning_interval: int = 0, deadline: float = math.inf) -> Iterator[Samples]:
         """Run to generation `last`, or until `time.monotonic()` passes the deadline, and yield what is recorded."""
-        sampler, adapts = self.sampler, self._adapts
+        sampler = self.sampler
         while (before := sampler.generation) < last and (began := time.monotonic()) < deadline:
-            stop = min(last, before + self._adapts_at - self.age) if adapts else last
-            if tuning_interval:
-                stop = min(stop, next_multiple(before, tuning_interval))
-            samples = sampler.sample(stop, self._budget)
+            stop, budget = min(last, self.next_tuning(tuning_interval)), self._pace.work_before(deadline)
+            samples = sampler.sample(int(stop), budget)
             self.age += (reached := sampler.generation) - before
             if reached < stop:
-                pace = PAUSE_SECONDS / max(time.monotonic() - began, 1e-9)
-                self._budget = max(1, min(int(self._budget * min(pace, 8)), 10_000_000))
+                self._pace.learn(budget, began)
             elif tuning_interval and stop % tuning_interval == 0:
                 self.tuner.tune(sampler, adapting=False)
-            if adapts and self.age >= self._adapts_at:
+            if self._adapts and self.age >= self._adapts_at:
                 self.tuner.tune(sampler, adapting=True)
                 self._adapts_at = next_adaptation(self.age)
             if len(samples):
                 yield samples
+
+    def next_tuning(self, tuning_interval: int) -> float:
+        """The generation at which the script's moves or the automatic ones are next tuned; it may be infinite."""
+        now = self.sampler.generation
+        adapts_at = now + self._adapts_at - self.age if self._adapts else math.inf
+        return min(adapts_at, next_multiple(now, tuning_interval) if tuning_interval else math.inf)
+
+    def catch_up(self, first: int) -> Samples:
+        """After other code has driven the sampler on from generation `first`: what it has recorded."""
+        self.age += self.sampler.generation - first
+        return self.sampler.sample(first, 0)
 
     @property
     def per_move(self) -> dict[str, Field]:
         """What the moves have learned and counted, apart from their `State`, as views with a row for each move."""
         return {"step": self.sampler.steps, "counts": self.sampler.counts, "counted": self.tuner.counted}
 
-    def swap_tuning(self, other: "Chain") -> None:
-        ours, theirs = [*self.per_move.values(), *self._states], [*other.per_move.values(), *other._states]
-        for one, another in zip(ours, theirs, strict=True):
-            one[...], another[...] = another, one.copy()
+    @property
+    def tuning(self) -> list[Field]:
+        """What stays with a heat when chains swap: arrays of 64-bit words, which are exchanged in place."""
+        states = (state.array for proposal in self.sampler.proposals for state in proposal.states)
+        return [self.sampler.tables.heats, *self.per_move.values(), *states]
 
     def saved(self) -> Saved:
         """All that the chain needs to go on exactly as it would have, by the names of its nodes and moves."""
@@ -134,14 +144,23 @@ class Chain:
         self.model.ignored |= {node for node in self.model.stochastic if node.clamped and self.is_under_prior}
         self._start()
         self.sampler.generation, self.sampler.proposal = saved["generation"], saved["proposal"]
-        per_move = self.per_move
-        for at, name in enumerate(self._move_names()):
-            kept, states = saved["moves"].get(name, {}), [state.array for state in self.sampler.proposals[at].states]
+        self._restore_moves(saved["moves"])
+
+    def _restore_moves(self, saved: Saved) -> None:
+        """A move that has no match starts afresh. If it is automatic, adaptation is as quick as at first."""
+        per_move, names = self.per_move, self._move_names()
+        self.changed_moves = saved.keys() - names
+        for at, (name, proposal) in enumerate(zip(names, self.sampler.proposals, strict=True)):
+            kept, states = saved.get(name), [state.array for state in proposal.states]
             if kept and list(map(np.size, kept["states"])) == list(map(np.size, states)):
                 for label in per_move.keys() & kept.keys():
                     per_move[label][at] = kept[label]
                 for state, array in zip(states, _shaped_like(states, kept["states"], name), strict=True):
                     state[...] = array
+            else:
+                self.changed_moves.add(name)
+                if proposal.adapts:
+                    self.forget_age()
 
     def _unobserved(self) -> dict[str, AnyNode]:
         nodes = stochastic_by_name(self.model)
@@ -162,7 +181,6 @@ class Chain:
                 raise RevError("The chain cannot start: the density of its first values is not finite.")
         self.tuner = Tuner(self.sampler.proposals)
         self._adapts = bool(self.tuner.is_adaptive.any())
-        self._states = [state.array for proposal in self.sampler.proposals for state in proposal.states]
 
     def _lower(self) -> bool:
         vars(self).pop("sampler", None)  # two at once may not fit in memory

@@ -4,34 +4,35 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from revlite.engine.sampler import RECORD_WORDS
 from revlite.engine.samples import Samples
 from revlite.inference.chain import Chain, Recipe, Watch, next_multiple
+from revlite.inference.pace import Pace
 from revlite.inference.storage.checkpoints import Saved
+from revlite.inference.swaps import Coupling, Swapping
 from revlite.inference.tuning import FEWEST_TO_ADAPT, FEWEST_TRIES, next_adaptation, step_factor
 from revlite.jit import Matrix
 
-WORTH_THREADS = 5e-4  # seconds between swaps
+# Seconds between swaps, above which the chains run on threads, and above which Python's share no longer counts.
+WORTH_THREADS, WORTH_PYTHON = 5e-4, 5e-3
 LEAST_TUNED_HEAT = 0.01
 
 
 @dataclass(frozen=True)
 class Tempering:
-    """The default is one cold chain. An interval of 0 means no swaps of that kind."""
+    """The default is one cold chain."""
 
     heats: tuple[float, ...] = (1.0,)
-    neighbour_interval: int = 0
-    random_interval: int = 0
-    swaps_all: bool = False  # as many swaps at a time as there are pairs of the kind
+    swapping: Swapping = field(default_factory=Swapping)
     target: float | None = None  # the share of swaps between neighbours that tuned heats aim to have accepted
 
 
 class Ladder:
-    """`chains` go from cold to hot. All samples are read through `home`, whichever chain was cold at the time."""
+    """All samples are read through `home`, whichever chain was cold at the time."""
 
     def __init__(
         self, recipe: Recipe, tempering: Tempering, seed: Sequence[int], watch: Watch, from_prior: bool, saved: Saved
@@ -40,14 +41,15 @@ class Ladder:
         self.rng, *rngs = np.random.default_rng(seed).spawn(1 + count)
         self.rng.bit_generator.state = saved.get("rng", self.rng.bit_generator.state)
         states = saved.get("chains", [None] * count)
-        self.chains = [Chain(recipe, rngs[at], watch, from_prior or at > 0, states[at]) for at in range(count)]
-        self.home = self.chains[0]
+        self._chains = [Chain(recipe, rngs[at], watch, from_prior or at > 0, states[at]) for at in range(count)]
+        self._ranking = np.arange(count)
+        self.home = self._chains[0]
         self.heats = np.array(saved.get("heats", tempering.heats) if tempering.target else tempering.heats)
         self.swaps = np.array(saved.get("swaps", np.zeros((count, count, 2))), np.int64)  # tries and acceptances
         self._counted = np.array(saved.get("counted", np.zeros((count - 1, 2))), np.int64).reshape(-1, 2)
         self._tunes_at: int = saved.get("tunes_at", 1)
         self._power = 1.0
-        self._is_slow = False
+        self._pace = Pace()  # in generations
         self._heat_all()
 
     def saved(self) -> Saved:
@@ -61,8 +63,13 @@ class Ladder:
         }
 
     @property
+    def chains(self) -> list[Chain]:
+        """From cold to hot."""
+        return [self._chains[at] for at in self._ranking.tolist()]
+
+    @property
     def generation(self) -> int:
-        return min(chain.sampler.generation for chain in self.chains)
+        return min(chain.sampler.generation for chain in self._chains)
 
     def aim(self, power: float, under_prior: bool) -> None:
         """Choose the distribution to sample: `power` is that of the likelihood."""
@@ -76,55 +83,50 @@ class Ladder:
 
     def advance(self, last: int, tuning_interval: int, deadline: float, threads: int) -> Iterator[Samples]:
         """As `Chain.advance`, with the records of the cold chain."""
-        if len(self.chains) == 1:
+        if len(self._chains) == 1:
             yield from self.home.advance(last, tuning_interval, deadline)
             return
-        periods = [self.tempering.neighbour_interval, self.tempering.random_interval, tuning_interval]
+        swapping = self.tempering.swapping
+        coupling = Coupling(self._chains, swapping, self._ranking, self.heats, self.swaps, self.rng)
+        periods = list(filter(None, [swapping.neighbour_interval, swapping.random_interval, tuning_interval]))
         records: list[Matrix] = []
-        reached, words = self.generation, 0
+        words = 0
         with ThreadPoolExecutor(max(1, threads - 1)) as pool:
-            while reached < last and (began := time.monotonic()) < deadline and words < RECORD_WORDS:
-                stop = min(last, *(next_multiple(reached, period) for period in periods if period))
-                shares = min(threads, len(self.chains)) if self._is_slow else 1
+            while (first := self.generation) < last and (began := time.monotonic()) < deadline and words < RECORD_WORDS:
+                stop = min(last, *(next_multiple(first, period) for period in periods))
+                seconds = min(periods) / self._pace.per_second
+                shares, chains = min(threads, len(self._chains)) if seconds > WORTH_THREADS else 1, self.chains
                 plan = stop, tuning_interval, deadline
-                others = [pool.submit(_advance, self.chains[at::shares], *plan) for at in range(1, shares)]
-                records += (cold := _advance(self.chains[::shares], *plan))
-                words += sum(part.size for part in cold)
+                others = [pool.submit(_advance, chains[at::shares], *plan) for at in range(1, shares)]
+                cold = _advance(chains[::shares], *plan)
                 for other in others:
                     other.result()
-                self._is_slow = time.monotonic() - began > WORTH_THREADS
-                if (reached := self.generation) == stop:
-                    self._swap(stop)
-                    self._tune_heats(stop, tuning_interval)
+                if self.generation == stop:
+                    coupling.swap(stop)
+                    if any(stop % period == 0 for period in periods):  # not at a pause, which depends on the clock
+                        self._tune_heats(stop, tuning_interval)
+                    if shares == 1 and seconds < WORTH_PYTHON:
+                        most = min(last - stop, coupling.longest_run, self._pace.work_before(deadline))
+                        cold.append(coupling.run(int(min(stop + most, self._next_tuning(tuning_interval) - 1))))
+                self._pace.learn(self.generation - first, began)
+                records += filter(len, cold)
+                words += sum(part.size for part in cold)
         if records:
             yield Samples(self.home.sampler, np.concatenate(records))
 
-    def _swap(self, generation: int) -> None:
-        tempering, count = self.tempering, len(self.chains)
-        if tempering.neighbour_interval and generation % tempering.neighbour_interval == 0:
-            for _ in range(count - 1 if tempering.swaps_all else 1):
-                self._try_swap(colder := int(self.rng.random() * (count - 1)), colder + 1)
-        if tempering.random_interval and generation % tempering.random_interval == 0:
-            for _ in range(math.comb(count, 2) if tempering.swaps_all else 1):
-                self._try_swap(*sorted(self.rng.permutation(count)[:2]))
-
-    def _try_swap(self, colder: int, hotter: int) -> None:
-        one, other = self.chains[colder], self.chains[hotter]
-        ln_ratio = (self.heats[colder] - self.heats[hotter]) * (_ln_posterior(other) - _ln_posterior(one))
-        self.swaps[colder, hotter, 0] += 1
-        if ln_ratio > -self.rng.standard_exponential():
-            self.swaps[colder, hotter, 1] += 1
-            self.chains[colder], self.chains[hotter] = other, one
-            one.swap_tuning(other)
-            one.heat(self.heats[hotter], self._power)
-            other.heat(self.heats[colder], self._power)
+    def _next_tuning(self, tuning_interval: int) -> float:
+        """The first generation at which moves or heats may be tuned."""
+        adapts_heats = self.tempering.target and not tuning_interval
+        heats_at = self.generation + self._tunes_at - self.chains[0].age if adapts_heats else math.inf
+        return min(heats_at, *(chain.next_tuning(tuning_interval) for chain in self._chains))
 
     def _tune_heats(self, generation: int, tuning_interval: int) -> None:
         """At each tuning if there are any, and otherwise ever more rarely. The gaps are tuned on a log scale."""
-        is_due = generation % tuning_interval == 0 if tuning_interval else self.home.age >= self._tunes_at
+        age = self.chains[0].age
+        is_due = generation % tuning_interval == 0 if tuning_interval else age >= self._tunes_at
         if not (self.tempering.target and is_due):
             return
-        self._tunes_at = next_adaptation(self.home.age)
+        self._tunes_at = next_adaptation(age)
         counts = self.swaps.diagonal(1).T
         tried, accepted = (counts - self._counted).T
         due = tried >= (FEWEST_TRIES if tuning_interval else FEWEST_TO_ADAPT)
@@ -147,8 +149,3 @@ def _advance(chains: Sequence[Chain], last: int, tuning_interval: int, deadline:
         for _ in chain.advance(last, tuning_interval, deadline):
             pass
     return records
-
-
-def _ln_posterior(chain: Chain) -> float:
-    now = chain.sampler.now()
-    return float(chain.recipe.prior_heat * now.prior[0] + chain.recipe.likelihood_heat * now.likelihood[0])

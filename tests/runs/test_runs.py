@@ -149,6 +149,21 @@ def test_the_cold_chain_samples_the_posterior(swaps, rev):
     assert stats.kstest(read_log(rev.folder / "a.log").values[50:, -1], stats.gamma(6, scale=0.5).cdf).pvalue > 0.001
 
 
+def test_swaps_and_tuned_heats_do_not_depend_on_where_a_run_pauses(rev):
+    chain = """seed(1); x ~ dnNormal(0, 1); monitors = [mnModel(filename="a.log", printgen=3)]
+        chain = mcmcmc(model(x), monitors, tuneHeat=TRUE, swapMethod="both", swapInterval=4, swapInterval2=10);"""
+    summary = rev(chain + "chain.run(700, verbose=0); chain.operatorSummary()")
+    whole = (rev.folder / "a.log").read_text()
+    assert rev(chain + "for (i in 1:100) chain.run(7, verbose=0); chain.operatorSummary()") == summary
+    assert (rev.folder / "a.log").read_text() == whole
+
+
+def test_a_fault_between_two_swaps_is_reported(rev):
+    rev("few <- 1:6; n ~ dnPoisson(1); n.setValue(0); pick := few[n + 1]; y ~ dnNormal(pick, 10); y.clamp(1)")
+    with pytest.raises(RevError, match="out of range"):
+        rev("mcmcmc(model(y), [mvRandomIntegerWalk(n)], deltaHeat=0.01).run(1000000)")
+
+
 def test_tuned_heats_reach_their_target(rev):
     rev("for (i in 1:8) x[i] ~ dnNormal(0, 1)")
     rev("chain = mcmcmc(model(x), nchains=3, deltaHeat=0.01, swapInterval=1, tuneHeat=TRUE, tuneHeatTarget=0.4)")

@@ -269,7 +269,9 @@ class Job:
 
 
 def _parents(tree: AnyNode, samples: Samples) -> list[Matrix]:
-    return [np.array([each.arrays.parent for each in samples.values(tree)])]
+    if tree not in samples.sampler.columns:
+        return [np.tile(tree.value.arrays.parent, (len(samples), 1))]
+    return [samples.numbers(tree)[:, : tree.value.n_nodes].view(np.int64)]  # the first of a tree's arrays
 
 
 def _without_rng(saved: Saved) -> Saved:

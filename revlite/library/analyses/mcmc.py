@@ -19,6 +19,7 @@ from revlite.inference.results.acceptance import operator_summary
 from revlite.inference.results.digest import MOST_ROWS
 from revlite.inference.running.analysis import Saving
 from revlite.inference.running.job import Setup
+from revlite.inference.swaps import Swapping
 from revlite.inference.tempering import Tempering
 from revlite.language.declare import action, procedure
 from revlite.language.workspace import Workspace
@@ -93,13 +94,12 @@ def mcmcmc(
         workspace.sink.note("Heats are tuned by the swaps between neighbours, which are only some of the random ones.")
     if swapInterval2 and swapMethod != "both":
         workspace.sink.note('swapInterval2 has no effect, since swapMethod is not "both".')
-    tempering = Tempering(
-        tuple(ladder.tolist()),
+    swapping = Swapping(
         neighbour_interval=0 if swapMethod == "random" else swapInterval,
         random_interval={"neighbor": 0, "random": swapInterval, "both": swapInterval2 or swapInterval}[swapMethod],
         swaps_all=swapMode == "multiple",
-        target=tuneHeatTarget if tuneHeat else None,
     )
+    tempering = Tempering(tuple(ladder.tolist()), swapping, tuneHeatTarget if tuneHeat else None)
     setup, remarks = prepared(workspace, model, monitors, moves, schedule=moveschedule, tries=ntries)
     return _analysis(workspace, replace(setup, tempering=tempering), nruns, combine, remarks)
 
