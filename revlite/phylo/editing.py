@@ -8,9 +8,10 @@ from typing import TypeVar
 import numpy as np
 
 from revlite.errors import RevError
+from revlite.jit import Ints, kernel
 from revlite.phylo.clades import count_tips, members_of, node_of, tip_sets
 from revlite.phylo.taxa import Clade, as_living, match_taxa
-from revlite.phylo.tree import Tree, link
+from revlite.phylo.tree import Tree, TreeArrays, after_in_postorder, first_tip, link, nth_child
 
 T = TypeVar("T")
 
@@ -118,6 +119,38 @@ def drop_tips(tree: Tree, tips: Collection[int]) -> Tree:
     draft.bypass_single_children()
     pruned = draft.finish(tree.rooted, tree.clock)
     return pruned if tree.rooted else unroot(pruned)
+
+
+@kernel
+def keep_tips(tree: TreeArrays, kept: Ints, survivor: Ints, number: Ints, out: TreeArrays) -> TreeArrays:
+    """`drop_tips` for the sampler, on a binary time tree. `kept` is 1 for each tip that stays, and else 0.
+
+    A node's `survivor` is the common ancestor of the kept tips below it, or -1; `number` is its place in `out`.
+    """
+    root, new_root = len(tree.parent) - 1, len(out.parent) - 1
+    node = first_tip(tree, root)
+    while node >= 0:
+        if node < len(kept):
+            survivor[node] = node if kept[node] else -1
+        else:
+            left, right = survivor[tree.first_child[node]], survivor[nth_child(tree, node, 1)]
+            survivor[node] = node if min(left, right) >= 0 else max(left, right)
+        node = after_in_postorder(tree, node)
+    count = 0
+    for node in range(root + 1):
+        number[node] = new_root if node == survivor[root] else count
+        count += survivor[node] == node and node != survivor[root]
+    for node in range(root + 1):
+        if survivor[node] == node:
+            out.age[number[node]], out.first_child[number[node]] = tree.age[node], -1
+        if survivor[node] == node and node >= len(kept):
+            left, right = number[survivor[tree.first_child[node]]], number[survivor[nth_child(tree, node, 1)]]
+            out.first_child[number[node]], out.next_sibling[left], out.next_sibling[right] = left, right, -1
+            out.parent[left] = out.parent[right] = number[node]
+    for node in range(new_root):
+        out.length[node] = out.age[out.parent[node]] - out.age[node]
+    out.parent[new_root], out.next_sibling[new_root], out.length[new_root] = -1, -1, 0.0
+    return out
 
 
 def fossils_of(tree: Tree) -> list[int]:

@@ -5,12 +5,12 @@ from collections import defaultdict
 
 import numpy as np
 
-from revlite.errors import RevError
-from revlite.jit import Matrix, Vector, kernel
+from revlite.jit import Ints, Matrix, Vector, kernel
+from revlite.jit.scalar import divide, sqrt
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.clades import tip_sets
 from revlite.phylo.taxa import match_taxa
-from revlite.phylo.tree import Tree, TreeArrays, is_sampled_ancestor
+from revlite.phylo.tree import Tree, TreeArrays, after_in_postorder, first_tip, is_sampled_ancestor, sort_by_age
 
 
 @kernel
@@ -78,28 +78,40 @@ def tip_distances(tree: Tree) -> Matrix:
     return distances
 
 
-def colless_index(tree: Tree) -> int:
-    """The sum over the forks of the tree of living tips of the difference in size between their two sides."""
-    sizes = [int(age == 0) for age in tree.arrays.age.tolist()]
-    total = 0
-    for node in tree.postorder():
-        if node >= tree.n_tips:
-            sides = [sizes[child] for child in tree.children(node) if sizes[child]]
-            if len(sides) > 2:
-                raise RevError("Colless's index needs a rooted tree with no polytomies.")
-            sizes[node] = sum(sides)
-            total += abs(sides[0] - sides[-1]) if sides else 0
+@kernel
+def colless_index(tree: TreeArrays, sizes: Ints) -> int:
+    """The sum over the forks of the tree of living tips of the difference in size between their two sides.
+
+    It is -1 if a fork has more than two. `sizes` takes the number of living tips below each node.
+    """
+    total, node = 0, first_tip(tree, len(sizes) - 1)
+    while node >= 0:
+        child, sides, last = tree.first_child[node], 0, 0
+        sizes[node] = child < 0 and tree.age[node] == 0
+        while child >= 0:
+            if sizes[child]:
+                sizes[node], sides, last = sizes[node] + sizes[child], sides + 1, sizes[child]
+            child = tree.next_sibling[child]
+        if sides > 2:
+            return -1
+        total += abs(sizes[node] - 2 * last) if sides == 2 else 0
+        node = after_in_postorder(tree, node)
     return total
 
 
-def gamma_statistic(tree: Tree) -> float:
-    """Gamma of Pybus and Harvey (2000), which is standard normal under a constant rate of pure birth."""
-    n = tree.n_tips
-    if n < 3 or tree.n_nodes != 2 * n - 1 or tree.arrays.age[:n].any():
-        raise RevError("The gamma statistic needs a tree of three or more living tips with no polytomies.")
-    intervals = np.diff(np.sort(tree.arrays.age[n - 1 :]))[::-1]
-    spent = np.cumsum(np.arange(2, n + 1) * intervals)
-    return float((spent[:-1].mean() - spent[-1] / 2) / (spent[-1] * math.sqrt(1 / (12 * (n - 2)))))
+@kernel
+def gamma_statistic(tree: TreeArrays, inner: Ints) -> float:
+    """Gamma of Pybus and Harvey (2000), which is standard normal under a constant rate of pure birth.
+
+    The tree is binary, with living tips, and `inner` holds its inner nodes.
+    """
+    sort_by_age(tree, inner)
+    n_tips, spent, spent_at_splits = len(inner) + 1, 0.0, 0.0
+    for lineages in range(2, n_tips + 1):
+        spent_at_splits += spent
+        end = tree.age[inner[n_tips - lineages - 1]] if lineages < n_tips else 0.0
+        spent += lineages * (tree.age[inner[n_tips - lineages]] - end)
+    return (divide(spent_at_splits, (n_tips - 2) * spent) - 0.5) * sqrt(12.0 * (n_tips - 2))
 
 
 def equal_splits(tree: Tree) -> Vector:

@@ -73,6 +73,17 @@ def is_sampled_ancestor(tree: TreeArrays, node: int) -> bool:
     return bool(tree.first_child[node] < 0 and tree.length[node] == 0.0 and tree.age[node] > 0.0)
 
 
+@kernel
+def sort_by_age(tree: TreeArrays, order: Ints) -> None:
+    """Sort the nodes in `order`, youngest first. By insertion, as a move leaves the last order nearly right."""
+    for sorted_count in range(1, len(order)):
+        node, place = order[sorted_count], sorted_count
+        while place and tree.age[order[place - 1]] > tree.age[node]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = node
+
+
 def link(
     parent: ArrayLike, length: ArrayLike | None = None, age: ArrayLike | None = None, order: Sequence[int] | None = None
 ) -> TreeArrays:

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from dendropy.calculate import treemeasure
 from newicks import dendropy_trees
 
 from revlite.errors import RevError
 from revlite.library.phylo.examples import DATA, TIME_TREE, TRACE, TREE
+from revlite.phylo.editing import drop_tips
+from revlite.phylo.newick import parse_newick
 from revlite.tables import read_log, read_table
 
 SAMPLED = """
@@ -47,6 +50,32 @@ def test_logged_formulas_agree_with_the_logged_trees(rev):
     assert (rev.folder / "trees.nex").read_text().count("End;") == 1
     share = rev('print(readTreeTrace("trees.nex", burnin=0).cladeProbability(clade("a x", "b")))')
     assert float(share) == pytest.approx(np.mean(logged["paired"]), rel=1e-6)
+
+
+def test_a_density_reads_pruned_trees_shapes_and_transitions_compiled(rev):
+    rev("""
+    for (i in 1:7) taxa[i] = taxon("t" + i, age=ifelse(i > 5, 0.3 * i, 0.0))
+    tree ~ dnFBDP(originAge=4, lambda=1, mu=0.5, psi=0.5, rho=1, taxa=taxa); rate ~ dnExp(1)
+    pruned := fnPruneTree(tree, v("t2", "t6")); total := pruned.treeLength(); imbalance := tree.colless()
+    gamma := fnExtantTree(tree).gammaStatistic()
+    chance := fnFreeBinary(v(rate, 1.0), rescaled=FALSE).getTransitionProbabilities(3.0)[1][2]
+    y ~ dnNormal(total + imbalance + gamma + chance, 100); y.clamp(0)
+    mcmc(model(tree), [mnModel("numbers.log"), mnFile(tree, pruned, filename="both.trees")]).run(30)
+    """)
+    assert "Not compiled" not in rev.notes
+    log, trees = read_log(rev.folder / "numbers.log"), read_table(rev.folder / "both.trees")
+    logged = dict(zip(log.names, log.values.T, strict=True))
+    leaving = logged["rate"] + 1
+    assert logged["chance"] == pytest.approx(logged["rate"] / leaving * -np.expm1(-3 * leaving), rel=1e-5)
+    for row, cells in enumerate(trees.rows):
+        newick, pruned = (cells[trees.header.index(name)] for name in ("tree", "pruned"))
+        whole = parse_newick(newick)
+        expected = drop_tips(whole, [whole.tip("t2"), whole.tip("t6")])
+        np.testing.assert_allclose(parse_newick(pruned).arrays, expected.arrays, atol=1e-9)
+        (theirs,) = dendropy_trees([newick], rooted=True)
+        living = theirs.extract_tree_without_taxa_labels(["t6", "t7"])
+        assert logged["imbalance"][row] == treemeasure.colless_tree_imbalance(living, normalize=None)
+        assert logged["gamma"][row] == pytest.approx(treemeasure.pybus_harvey_gamma(living), abs=1e-5)
 
 
 @pytest.mark.parametrize(

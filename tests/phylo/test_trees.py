@@ -43,8 +43,10 @@ def test_path_lengths_and_tree_distances_agree_with_dendropy(seed):
 def test_shape_statistics_agree_with_dendropy(seed):
     tree = editing.make_ultrametric(parse_newick(random_newick(np.random.default_rng(seed), 12, rooted=True)))
     (theirs,) = dendropy_trees([write_newick(tree)], rooted=True)
-    assert measures.colless_index(tree) == treemeasure.colless_tree_imbalance(theirs, normalize=None)
-    assert measures.gamma_statistic(tree) == pytest.approx(treemeasure.pybus_harvey_gamma(theirs))
+    imbalance = measures.colless_index(tree.arrays, np.zeros(tree.n_nodes, int))
+    assert imbalance == treemeasure.colless_tree_imbalance(theirs, normalize=None)
+    gamma = measures.gamma_statistic(tree.arrays, np.arange(12, 23))
+    assert gamma == pytest.approx(treemeasure.pybus_harvey_gamma(theirs))
     assert measures.equal_splits(tree).sum() == pytest.approx(theirs.length())
 
 

@@ -7,10 +7,13 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.graph.annotations import Bool, Natural, RealPos, String
+from revlite.graph.call import Call
+from revlite.graph.node import Node
 from revlite.language.declare import function, method, update
 from revlite.language.signature import Also
 from revlite.language.workspace import Workspace
 from revlite.library.phylo.examples import TIME_TREE, TREE
+from revlite.library.phylo.priors.laws import TimeTreeLaw
 from revlite.library.phylo.tree_formulas import node_at
 from revlite.library.phylo.types import BranchLengthTree, EitherTree, Taxa, TimeTree, as_taxa, names_of
 from revlite.phylo import editing, measures
@@ -18,31 +21,44 @@ from revlite.phylo.taxa import Clade, replace_taxon
 from revlite.phylo.tree import Tree
 
 
+def _tips(tree: Tree, taxa: Taxa) -> list[int]:
+    return [tree.tip(name) for name in names_of(taxa)]
+
+
 @function("fnPruneTree", resizes=True, example=TIME_TREE + 'fnPruneTree(tree, prune=v("a", "d"))')
 def prune_tree(
-    tree: Tree,
+    tree: Node[Tree],
     prune: Annotated[Taxa, Also("pruneTaxa")] | None = None,
     pruneFossils: Bool = False,
     retain: Taxa | None = None,
-) -> EitherTree:
+) -> EitherTree | Call[TimeTree]:
     """The tree without the taxa in `prune`, or with only those in `retain`. `pruneFossils` drops every fossil too."""
-    tips = [tree.tip(name) for name in names_of(prune or [])]
-    if retain is not None:
-        tips += {*range(len(tree.taxa))} - {tree.tip(name) for name in names_of(retain)}
-    return editing.drop_tips(tree, tips + editing.fossils_of(tree) * pruneFossils)
+    whole = tree.value
+    kept = np.full(whole.n_tips, int(retain is None))
+    kept[_tips(whole, retain or [])] = 1
+    kept[_tips(whole, prune or []) + editing.fossils_of(whole) * pruneFossils] = 0
+    pruned = editing.drop_tips(whole, np.flatnonzero(kept == 0).tolist())
+    if not (tree.is_stochastic and isinstance(tree.law, TimeTreeLaw)):  # other trees may gain fossils or polytomies
+        return pruned
+    return Call(editing.keep_tips, tree, kept, *np.zeros((2, whole.n_nodes), np.int64), pruned.arrays, like=pruned)
+
+
+@function("fnExtantTree", resizes=True, example=TIME_TREE + "fnExtantTree(tree)")
+def extant_tree(tree: Node[TimeTree]) -> TimeTree | Call[TimeTree]:
+    """The tree without its fossils."""
+    return prune_tree(tree, pruneFossils=True)
 
 
 @update("dropFossils", example=TIME_TREE + "tree.dropFossils()")
-@function("fnExtantTree", resizes=True, example=TIME_TREE + "fnExtantTree(tree)")
-def extant_tree(tree: TimeTree) -> TimeTree:
-    """The tree without its fossils."""
-    return prune_tree(tree, pruneFossils=True)
+def drop_fossils(tree: TimeTree) -> TimeTree:
+    """Removes the tips that are older than 0."""
+    return editing.drop_tips(tree, editing.fossils_of(tree))
 
 
 @update("dropTip", example=TREE + 'tree.dropTip("d")')
 def drop_tip(tree: Tree, node: Taxa) -> EitherTree:
     """Removes tips. The others keep the distances between them."""
-    return prune_tree(tree, node)
+    return editing.drop_tips(tree, _tips(tree, node))
 
 
 @update("reroot", example=TREE + 'tree.reroot(clade("c", "d"), makeBifurcating=TRUE)')

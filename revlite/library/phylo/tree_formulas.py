@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.graph.annotations import Bool, Natural, RealPos, RealPositives, String
+from revlite.graph.annotations import Bool, Natural, Real, RealPos, RealPositives, String
 from revlite.graph.call import Call, Copy
 from revlite.graph.node import Node
 from revlite.jit import Ints, Vector, kernel
 from revlite.language.declare import function, method
-from revlite.library.phylo.examples import TIME_TREE, TREE
+from revlite.library.phylo.examples import LIVING_TREE, TIME_TREE, TREE
 from revlite.library.phylo.types import BranchLengthTree, TimeTree
 from revlite.phylo import clades, measures
 from revlite.phylo.taxa import Clade, Taxon
@@ -170,6 +170,24 @@ def node_age_by_id(tree: Node[TimeTree], nodeID: Node[Natural], stemAge: Bool = 
 def num_sampled_ancestors(tree: Node[TimeTree]) -> Call[Natural]:
     """The number of fossils that lie on a branch, as direct ancestors of other samples."""
     return Call(measures.count_sampled_ancestors, tree)
+
+
+@method("colless", example=LIVING_TREE + "tree.colless()")
+def colless(tree: Node[TimeTree]) -> Call[Natural]:
+    """Colless's index of imbalance, over the living tips."""
+    index: Call[Natural] = Call(measures.colless_index, tree, np.zeros(tree.value.n_nodes, np.int64))
+    if not measures.is_binary(tree.value) and index.value < 0:
+        raise RevError("Colless's index needs a rooted tree with no polytomies.")
+    return index
+
+
+@method("gammaStatistic", example=LIVING_TREE + "tree.gammaStatistic()")
+def gamma_statistic(tree: Node[TimeTree]) -> Call[Real]:
+    """Pybus and Harvey's gamma, which is negative if diversification has slowed down."""
+    n_tips, ages = tree.value.n_tips, tree.value.arrays.age
+    if n_tips < 3 or not measures.is_binary(tree.value) or ages[:n_tips].any():
+        raise RevError("The gamma statistic needs a tree of three or more living tips with no polytomies.")
+    return Call(measures.gamma_statistic, tree, n_tips + np.argsort(ages[n_tips:]))
 
 
 @function("tmrca", example=TIME_TREE + 'tmrca(tree, clade("a", "c"))')

@@ -108,18 +108,6 @@ def get_element(matrix: MatrixReal, i: Natural, j: Natural) -> Real:
     return float(element_at(element_at(matrix, i), j))
 
 
-@method("colless", example=LIVING_TREE + "tree.colless()")
-def colless(tree: TimeTree) -> Natural:
-    """Colless's index of imbalance, over the living tips."""
-    return measures.colless_index(tree)
-
-
-@method("gammaStatistic", example=LIVING_TREE + "tree.gammaStatistic()")
-def gamma_statistic(tree: TimeTree) -> Real:
-    """Pybus and Harvey's gamma, which is negative if diversification has slowed down."""
-    return measures.gamma_statistic(tree)
-
-
 @method("getInverseES", "calculateEDR", example=LIVING_TREE + "tree.getInverseES()")
 def inverse_equal_splits(tree: Tree) -> RealPositives:
     """Each tip's diversification rate, as the inverse of its equal-splits measure."""

@@ -63,7 +63,7 @@ def prepare(basis: int, classes: int, lanes: int, bases: Bases) -> None:
     for at in range(classes):
         q = bases.q[start + at]
         if not spectral:
-            bases.jump_rate[start + at] = _fill_powers(q, bases.powers, (start + at) * TERMS)
+            bases.jump_rate[start + at] = fill_powers(q, bases.powers, (start + at) * TERMS)
             continue
         if states == 2:
             _decompose_two_states(q, values, right, left)
@@ -143,7 +143,7 @@ def _fastest(q: Matrix) -> float:
 
 
 @kernel
-def _fill_powers(q: Matrix, powers: Cube, start: int) -> float:
+def fill_powers(q: Matrix, powers: Cube, start: int) -> float:
     """The powers of the chain that jumps at the fastest rate, at times to the same state. Returns that rate."""
     rate = _fastest(q)
     for i in range(len(q)):

@@ -14,7 +14,7 @@ from revlite.jit.scalar import divide, exp, expm1, log, log1p
 from revlite.phylo.priors.birth_death import LARGE, SMALL
 from revlite.phylo.priors.history import History
 from revlite.phylo.priors.tips import TipAges, is_dated
-from revlite.phylo.tree import TreeArrays
+from revlite.phylo.tree import TreeArrays, sort_by_age
 
 START, SHAPE, SIZE, SLOPE, COLUMNS = range(5)  # the size at the start, and the slope of it or of its logarithm
 CONSTANT, LINEAR, EXPONENTIAL = range(3)
@@ -48,7 +48,7 @@ def demography(shapes: Ints, points: Vector, changes: Vector, pieces: Matrix) ->
 @kernel
 def interval_ends(tree: TreeArrays, mergers: Vector, order: Ints, ends: Vector) -> Vector:
     """The ages that close intervals with these numbers of mergers; the root at most. `order` holds the inner nodes."""
-    _sort_by_age(tree, order)
+    sort_by_age(tree, order)
     passed = 0
     for interval in range(len(ends)):
         passed = min(passed + int(mergers[interval]), len(order))
@@ -64,7 +64,7 @@ def ln_coalescent(tree: TreeArrays, tips: TipAges, pieces: Matrix, order: Ints) 
             return -inf
     if not is_dated(tree, tips, False):
         return -inf
-    _sort_by_age(tree, order)
+    sort_by_age(tree, order)
     total, product, now = 0.0, 1.0, 0.0
     row = lineages = 0
     for node in order:
@@ -86,17 +86,6 @@ def ln_coalescent(tree: TreeArrays, tips: TipAges, pieces: Matrix, order: Ints) 
             product = 1.0
     total -= log(product)
     return total if total < inf else -inf
-
-
-@kernel
-def _sort_by_age(tree: TreeArrays, order: Ints) -> None:
-    """By insertion, as a move leaves the last order nearly right."""
-    for sorted_count in range(1, len(order)):
-        node, place = order[sorted_count], sorted_count
-        while place and tree.age[order[place - 1]] > tree.age[node]:
-            order[place] = order[place - 1]
-            place -= 1
-        order[place] = node
 
 
 @kernel(inline=True)

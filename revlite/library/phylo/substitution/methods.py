@@ -1,15 +1,19 @@
 """Methods of rate matrices and site mixtures."""
 
+from math import inf, nan
+from typing import Any
+
 import numpy as np
 
 from revlite.errors import RevError
 from revlite.graph.annotations import MatrixReal, Natural, RealPos, Reals, Simplex, String
 from revlite.graph.call import Call, element_at
 from revlite.graph.node import Node
-from revlite.jit import Vector, kernel
+from revlite.jit import Cube, Matrix, Vector, kernel
 from revlite.language.declare import method
 from revlite.library.phylo.substitution.mixtures import Classes
 from revlite.library.phylo.substitution.types import SiteModel
+from revlite.phylo.likelihood.bases import CHUNK, TERMS, exponential, fill_powers
 from revlite.phylo.substitution.matrix import RateArrays, RateMatrix
 from revlite.phylo.substitution.mixture import MixtureArrays
 
@@ -51,16 +55,41 @@ def stationary_frequencies(matrix: Node[RateMatrix]) -> Call[Simplex]:
     return Call(_stationary, matrix)
 
 
+@kernel
+def _exponential(
+    matrix: RateArrays, rate: float, start: float, end: float, powers: Cube, scratch: Cube, out: Matrix
+) -> Matrix:
+    jumps = fill_powers(matrix.q, powers, 0) * rate * (start - end)
+    done = exponential(powers, 0, jumps, scratch) if 0 <= jumps < inf else -1
+    for i in range(len(out)):
+        for j in range(len(out)):
+            out[i, j] = scratch[done, i, j] if done >= 0 else nan
+    return out
+
+
+class _Transitions(Call[MatrixReal]):
+    """The sampler shares the likelihood's series, which only runs compiled. The interpreter asks SciPy."""
+
+    def apply(self, values: list[Any]) -> MatrixReal:
+        from scipy.linalg import expm
+
+        matrix, rate, start, end = values[:4]
+        return np.maximum(expm(matrix.arrays.q * (rate * (start - end))), 0.0)
+
+
 @method("getTransitionProbabilities", example=MATRIX + "Q.getTransitionProbabilities(rate=0.3)")
 def transition_probabilities(
-    matrix: RateMatrix, rate: RealPos = 1.0, startAge: RealPos = 1.0, endAge: RealPos = 0.0
-) -> MatrixReal:
+    matrix: Node[RateMatrix],
+    rate: Node[RealPos] = 1.0,  # type: ignore[assignment]
+    startAge: Node[RealPos] = 1.0,  # type: ignore[assignment]
+    endAge: Node[RealPos] = 0.0,  # type: ignore[assignment]
+) -> Call[MatrixReal]:
     """The chance of each state at `endAge`, in a row for each state at `startAge`."""
-    from scipy.linalg import expm
-
-    if endAge > startAge:
-        raise RevError(f"The age at the end, {endAge:g}, is greater than that at the start, {startAge:g}.")
-    return np.maximum(expm(matrix.arrays.q * (rate * (startAge - endAge))), 0.0)
+    if endAge.value > startAge.value:
+        raise RevError(f"The age at the end, {endAge.value:g}, is greater than that at the start, {startAge.value:g}.")
+    shape = matrix.value.arrays.q.shape
+    powers, scratch = (np.zeros((count + CHUNK, *shape)) for count in (TERMS, 2))  # the series overruns by a chunk
+    return _Transitions(_exponential, matrix, rate, startAge, endAge, powers, scratch, np.zeros(shape))
 
 
 def _classes(model: SiteModel) -> MixtureArrays:
