@@ -1,21 +1,20 @@
 """Lowers the nodes of a model to slots and instructions. Whatever no move can change is computed once, in Python."""
 
 import ctypes
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from revlite.engine import routines
+from revlite.engine.changes import classify, has_table, nodes_in, present
 from revlite.engine.instructions import Assembler, Instruction, mapped_count
-from revlite.engine.slots import Slot, fields_of
+from revlite.engine.slots import Slot
 from revlite.errors import RevError
-from revlite.graph.call import RNG, Call, Choice, Copy, Stack, value_of
-from revlite.graph.law import Law
-from revlite.graph.model import Model, closure
+from revlite.graph.call import RNG, Call, Choice, Copy, Stack
+from revlite.graph.model import Model
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.routine import Compute, Routine
-from revlite.graph.vectors import PICKED, is_gathered
 from revlite.jit import Rng
 from revlite.jit.kinds import Scalar, signature_of
 from revlite.jit.memory import CHANGED, RAISED, RESIZED, UNCHANGED
@@ -30,7 +29,8 @@ class Lowering:
         self.slots: dict[AnyNode, Slot] = {}
         self.called_back: list[AnyNode] = []  # the nodes that only Python can compute
         self.failure: Exception | None = None  # raised in one of them
-        self._classify(model, set(moved), [node for call in proposals for node in _nodes_in(call)])
+        read_by_moves = [node for call in proposals for node in nodes_in(call)]
+        self.changing, self._formless = classify(model, set(moved), read_by_moves)
         self._pending: list[AnyNode] = []
         self._lowered: dict[Call[Any], Any] = {}
 
@@ -43,17 +43,17 @@ class Lowering:
         if not isinstance(operand, Node):
             return self.rng if operand is RNG else operand
         if operand not in self.changing:
-            return _present(operand)
+            return present(operand)
         if operand not in self.slots:
             is_number = operand.type.dtype and operand.stale
-            like = operand.type.cast(0) if is_number else _present(operand)
+            like = operand.type.cast(0) if is_number else present(operand)
             self.slots[operand] = self.assembler.heap.slot(like)
             self._pending.append(operand)
         return self.slots[operand]
 
     def has_form(self, operand: Any) -> bool:
         """Whether a node, or all that a call reads, fits in slots."""
-        return not any(node in self._formless for node in _nodes_in(operand))
+        return not any(node in self._formless for node in nodes_in(operand))
 
     def density(self, node: AnyNode) -> Any:
         law, start = node.parents[0], len(self.assembler.emitted)
@@ -98,7 +98,7 @@ class Lowering:
                 reads[:] = [slot for slot in reads if slot is not out]
             return
         formula = node.rule.stage(node, self.changing.__contains__)
-        if formula and self.has_form(formula) and _has_table(formula):
+        if formula and self.has_form(formula) and has_table(formula):
             self._call(formula, out)
         else:
             self._call_back(node, list(node.rule.inputs(node)) + list(node.parents), lambda: _recomputed(node), out)
@@ -112,8 +112,8 @@ class Lowering:
                 return call.apply(operands)
             call, operands = Copy(None), [assembler.heap.slot(call.apply(operands))]
         if isinstance(call, Stack | Choice | Copy):
-            present = [each.like if isinstance(each, Slot) else each for each in operands]
-            out = out or assembler.heap.slot(call.apply([present[0], 1] if isinstance(call, Choice) else present))
+            likes = [each.like if isinstance(each, Slot) else each for each in operands]
+            out = out or assembler.heap.slot(call.apply([likes[0], 1] if isinstance(call, Choice) else likes))
             {Stack: assembler.stack, Choice: assembler.choose, Copy: assembler.copy}[type(call)](out, *operands)
             return out
         count = mapped_count(call.kernel, operands, call.count)
@@ -182,36 +182,6 @@ class Lowering:
         for instruction in self.assembler.emitted[start:]:
             instruction.owner = instruction.owner or node
 
-    def _classify(self, model: Model, sources: set[AnyNode], read_by_moves: list[AnyNode]) -> None:
-        """Find what changes, and what of that is formless. A size changes only if it is that of a formless node."""
-        self.changing = _changing(model, sources)
-        self._formless = self._find_formless(model, read_by_moves)
-        sizes = {child for node in self._formless for child in node.children if _reads_shape(child)}
-        if not sizes <= self.changing:
-            self._classify(model, sources | sizes, read_by_moves)
-
-    def _find_formless(self, model: Model, read_by_moves: list[AnyNode]) -> set[AnyNode]:
-        """Changing nodes that get no slot: Python recomputes them for whoever reads them.
-
-        Either they have no fixed shape in words, or they need Python and only monitors read them.
-        """
-        formless, sampled = set[AnyNode](), closure([*model.stochastic, *read_by_moves], with_children=False)
-        for node in model.nodes:
-            if node not in self.changing or not node.rule or node.is_stochastic:
-                continue
-            if node.type.linked or (not node.type.dtype and fields_of(_present(node)) is None):
-                formless.add(node)
-            elif node not in sampled or not node.type.dtype:
-                formula = node.rule.stage(node, self.changing.__contains__)
-                reads = _nodes_in(formula) if formula else node.parents
-                if (
-                    (formula is None and (node not in sampled or node.rule.resizes(node)))
-                    or not _has_table(formula)
-                    or any(parent in formless and not parent.type.linked for parent in reads)
-                ):
-                    formless.add(node)
-        return formless
-
     def take(self, start: int) -> list[Instruction]:
         """Remove the instructions emitted since `start`, for a move to run as its own."""
         taken = self.assembler.emitted[start:]
@@ -220,58 +190,6 @@ class Lowering:
         return taken
 
 
-def _changing(model: Model, moved: Iterable[AnyNode]) -> set[AnyNode]:
-    changing = set(moved)
-    changing |= {node for node in model.stochastic if node.latent in changing}
-    pending = list(changing)
-    while pending:
-        node = pending.pop()
-        for child in node.children:
-            reached = [] if _reads_shape(child) else [child]
-            if child.is_stochastic and type(child.law).follow is Law.follow:
-                reached = [each for each in child.children if _reads_law(each, node)]
-            pending += [each for each in reached if each not in changing]
-            changing.update(reached)
-    return changing
-
-
-def _reads_shape(node: AnyNode) -> bool:
-    return bool(node.rule and node.rule.reads_shape)
-
-
-def _reads_law(node: AnyNode, law: AnyNode) -> bool:
-    return bool(node.rule and not is_gathered(node) and node.rule is not PICKED and law in node.rule.inputs(node))
-
-
-def _present(node: AnyNode) -> Any:
-    """A node's value. An unfinished vector can only be picked from, so its holes may hold anything."""
-    if not is_gathered(node) or not node.stale:
-        return node.value
-    assert node.rule
-    stack = node.rule.stage(node, bool) if node.parents else None
-    return node.type.cast([_present(element) for element in stack.operands] if stack else [])
-
-
-def _has_table(formula: Call[Any] | None) -> bool:
-    """For a choice, whether all that it chooses among are alike."""
-    if not isinstance(formula, Choice):
-        return True
-    vector = formula.operands[0]
-    is_numbers = isinstance(vector, Node) and vector.type.element and vector.type.element.dtype
-    return bool(is_numbers or fields_of(_present(vector) if isinstance(vector, Node) else value_of(vector)))
-
-
 def _recomputed(node: AnyNode) -> Any:
     node.invalidate()
     return node.value
-
-
-def _nodes_in(operand: Any) -> Iterator[AnyNode]:
-    if isinstance(operand, Node):
-        yield operand
-    elif isinstance(operand, Routine):
-        for step in operand.code:
-            yield from _nodes_in(step.call if isinstance(step, Compute) else step.unless)
-    elif isinstance(operand, Call):
-        for each in operand.operands:
-            yield from _nodes_in(each)
