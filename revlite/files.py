@@ -42,7 +42,8 @@ def read_script(path: Path) -> str:
         return stream.read()
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str, append: bool = False) -> None:
     """Write a file as UTF-8, and make its folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8", newline="")
+    with path.open("a" if append else "w", encoding="utf-8", newline="") as file:
+        file.write(text)

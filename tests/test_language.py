@@ -41,6 +41,8 @@ def test_a_long_chain_of_nodes_follows_its_root(rev):
         ("x ~ dnNormall(0, 1)", "Did you mean 'dnNormal'"),
         ("x ~ dnCDBDP()", "not supported yet"),
         ("x <- T", "TRUE"),
+        ('["a", "b"] == "a"', "Compare each element"),
+        ("y ~ dnNormal([1, 2], 1)", "in a for loop"),
         ("x ~ 3", "must be a distribution"),
         ('1 * "a"', "operator '*'"),
         ('if ("a") 1', "condition"),
@@ -111,3 +113,36 @@ def test_a_formula_in_a_loop_follows_new_types_and_new_functions(rev):
     rev("function f(x) return abs(x) + 1; f(-2); f(-2); function abs(Integer x) return 10")
     assert rev("f(-2)") == "11\n"
     fails(rev, "n <- 2; for (i in 1:70) n <- n * 2", "64 bits")
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        "for (i in 1:3) { y[i] ~ dnNormal(mu, 1); y[i].clamp(i) }; old = model(mu); y <- 0",
+        "y ~ dnNormal(mu, 1); y.clamp(1); old = model(mu); clear(y)",
+        "procedure fit() { y ~ dnNormal(mu, 1); y.clamp(1); return model(mu) }; old = fit()",
+        "y ~ dnNormal(mu, 1); moves = [mvSlide(y)]; for (y in 1:2) next",
+        'for (i in 1:3) { y[i] ~ dnNormal(mu, 1); y[i].clamp(i); if (i == 3) stop("too late") }',
+        "rate <- 2; rate ~ dnExponential(abs(mu)); rate <- 2",
+    ],
+)
+def test_a_model_leaves_out_variables_that_have_lost_their_names(rev, earlier):
+    rev("mu ~ dnNormal(0, 1); x ~ dnNormal(mu, 1); x.clamp(2)")
+    failures = []  # a traceback keeps the nodes of a failed statement alive
+    try:
+        rev(earlier)
+    except RevError as error:
+        failures.append(error)
+    assert len(failures) == ("stop" in earlier)
+    assert rev("model(mu)") == "Model with 1 free and 1 clamped stochastic nodes\n"
+    assert "children: x\n" in rev("explain(mu)")
+
+
+def test_a_model_takes_in_the_variables_of_running_procedures(rev):
+    rev("mu ~ dnNormal(0, 1); procedure inner() { x ~ dnNormal(mu, 1); return model(mu) }")
+    rev("procedure outer() { y ~ dnNormal(mu, 1); y.clamp(1); return inner() }")
+    assert rev("outer()") == "Model with 2 free and 1 clamped stochastic nodes\n"
+
+
+def test_a_node_keeps_its_built_in_when_a_function_takes_the_name(rev):
+    assert rev("x <- 2; y := abs(x); function abs(Integer a) 7; x <- -3; y; abs(x)") == "3\n7\n"

@@ -7,7 +7,7 @@ from revlite.graph.node import AnyNode
 from revlite.graph.types import EMPTY, Type, common
 from revlite.graph.vectors import HOLE, PICKED, is_gathered
 
-STATE = ("_value", "type", "rule", "parents", "stale", "clamped", "pinned", "by_value", "latent", "span", "forgotten")
+STATE = ("_value", "type", "rule", "parents", "stale", "clamped", "pinned", "by_value", "latent", "span")
 
 
 class Editor:
@@ -36,6 +36,7 @@ class Editor:
         was = node.type, node.random
         picking = node.children if is_gathered(node) else []
         _restore(node, _state(new))
+        new.unlink()
         for child in picking:
             child.invalidate()
         if was != (node.type, node.random):

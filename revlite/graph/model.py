@@ -1,6 +1,6 @@
 """A model: a private copy of the nodes that are connected to some others."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from revlite.errors import RevError
 from revlite.graph.node import AnyNode, Node, constant
@@ -11,16 +11,17 @@ from revlite.graph.vectors import HOLE, PICKED, is_gathered
 class Model:
     """`nodes` lists parents before children, except that a vector may come after a node that picks from it."""
 
-    def __init__(self, roots: Iterable[AnyNode]) -> None:
+    def __init__(self, roots: Iterable[AnyNode], variables: Iterable[AnyNode]) -> None:
+        """Of the `variables` that have a name now, it takes those that are connected to the roots."""
         self.ignored: set[AnyNode] = set()  # clamped nodes whose density counts 0
         self.copies: dict[AnyNode, AnyNode] = {}  # by the node that each was copied from
         self.nodes: list[AnyNode] = []
         self.named: dict[str, AnyNode] = {}
         self.originals = list(roots)
-        self._include(_connected(self.originals))
+        self._include(_connected(self.originals, variables))
 
     def copy(self) -> "Model":
-        model = Model(self.nodes)
+        model = Model(self.nodes, ())
         model.ignored = {model.copies[node] for node in self.ignored}
         model.copies |= {original: model.copies[node] for original, node in self.copies.items()}
         return model
@@ -33,9 +34,9 @@ class Model:
     def free(self) -> list[AnyNode]:
         return [node for node in self.stochastic if not node.clamped]
 
-    def missed_data(self) -> list[AnyNode]:
+    def missed_data(self, variables: Iterable[AnyNode]) -> list[AnyNode]:
         """The variables that are clamped and connected to the originals now, but were not when those were copied."""
-        clamped = (node for node in _connected(self.originals) if node.clamped and not node.forgotten)
+        clamped = (node for node in _connected(self.originals, variables) if node.clamped)
         missed = [node for node in clamped if not getattr(self.copies.get(node), "clamped", False)]
         return sorted(missed, key=lambda node: node.serial)
 
@@ -91,21 +92,26 @@ def _lone_copy(original: AnyNode) -> AnyNode:
     return node
 
 
-def _connected(roots: Iterable[AnyNode]) -> set[AnyNode]:
-    """Through parents and children, less the unnamed formulas that only a move or monitor uses, and cleared nodes."""
-    roots = list(roots)
-    linked = closure(roots, with_children=True)
-    live = [node for node in linked if (node.name or node.is_stochastic) and not node.forgotten]
-    kept = closure(live + roots, with_children=False)
-    return closure(roots, with_children=True, within=kept) if any(node.forgotten for node in linked) else kept
+def ancestry(nodes: Iterable[AnyNode]) -> set[AnyNode]:
+    """These nodes and all their ancestors."""
+    return _reached(nodes, lambda node: node.parents)
 
 
-def closure(roots: list[AnyNode], with_children: bool, within: set[AnyNode] | None = None) -> set[AnyNode]:
-    found, pending = {HOLE, *roots}, list(roots)
+def _connected(roots: list[AnyNode], variables: Iterable[AnyNode]) -> set[AnyNode]:
+    """Through parents and children, but only among what the variables are made of.
+
+    A node that has lost its name stays a child for as long as anything refers to it, such as an earlier model.
+    """
+    in_use = ancestry([*roots, *variables])
+    return _reached(roots, lambda node: [*node.parents, *in_use.intersection(node.children)])
+
+
+def _reached(starts: Iterable[AnyNode], neighbours: Callable[[AnyNode], Iterable[AnyNode]]) -> set[AnyNode]:
+    pending = list(starts)
+    found = {HOLE, *pending}
     while pending:
-        node = pending.pop()
-        for neighbour in [*node.parents, *node.children] if with_children else node.parents:
-            if neighbour not in found and (within is None or neighbour in within):
+        for neighbour in neighbours(pending.pop()):
+            if neighbour not in found:
                 found.add(neighbour)
                 pending.append(neighbour)
     return found - {HOLE}

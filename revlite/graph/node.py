@@ -71,7 +71,6 @@ class Node(Generic[T_co]):
     random = False  # whether it is stochastic or has a stochastic ancestor
     clamped = False
     pinned = False  # whether `setValue` gave it its value
-    forgotten = False  # whether `clear` took its name, so that it is in a model only as another's ancestor
     by_value = False  # a workspace or loop variable, which expressions read once
     latent: AnyNode | None = None  # a stochastic node's hidden state, such as a mixture's category
     _children = _watchers = _NOBODY  # watchers have read it since it last changed

@@ -29,13 +29,13 @@ class UserFunction(Builtin):
 
     def call(self, variables: dict[str, AnyNode], outer: dict[str, AnyNode]) -> Typed:
         workspace = self.workspace
-        if workspace.depth >= DEEPEST_CALL:
+        if len(workspace.frames) >= DEEPEST_CALL:
             raise RevError(f"Calls are nested over {DEEPEST_CALL} deep. Does '{self.name}' call itself for ever?")
-        workspace.depth += 1
+        workspace.frames.append(variables)
         try:
             result = self.body(Scope(workspace, variables, outer)) or NOTHING
         finally:
-            workspace.depth -= 1
+            workspace.frames.pop()
         kind = self.returns or result.type
         if kind is result.type or result.type.linked:
             return result if type(result) is Value or result.type.linked else Value(result.value, kind)

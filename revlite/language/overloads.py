@@ -142,6 +142,8 @@ class _Matcher:
         if argument.random and argument.type.dtype and parameter.types[0].is_a(REAL):
             remedy = "Probability(...)" if wanted == "Probability" else "abs(...)"
             reason += f" It can change, so its type must guarantee the range: use {remedy} or another prior."
+        elif self.builtin.role == "distribution" and argument.type.element and parameter.types[0].dtype:
+            reason += " Give each element a variable of its own, in a for loop."
         is_near = any(kind.depth == argument.type.depth for kind in parameter.types)
         raise _MismatchError(reason, -1 if self.builtin.is_method and at == 0 else progress, is_near)
 

@@ -44,7 +44,8 @@ class Workspace:
         self.scope = Scope(self, self.variables, {})
         self.outer = self.variables  # what a function sees beyond its own variables
         self.lock = threading.RLock()  # held while a node runs a script's function
-        self.depth = 0  # of calls and of `source`
+        self.frames: list[dict[str, AnyNode]] = []  # the variables of each function that is running
+        self.source_depth = 0
         self.editor = Editor()
         self._sites: dict[tuple[str, Labels, bool], CallSite] = {}
         self._services: dict[type, Any] = {}
@@ -56,6 +57,10 @@ class Workspace:
     def reseed(self, seed: int) -> None:
         self.seed = seed
         self.rng = np.random.default_rng(seed)
+
+    def named_nodes(self) -> list[AnyNode]:
+        """The workspace's variables, and those of the functions that are running."""
+        return [node for table in (self.variables, *self.frames) for node in table.values()]
 
     def path(self, name: str) -> Path:
         """A file name from a script, which is relative to the working folder."""

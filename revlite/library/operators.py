@@ -138,8 +138,14 @@ def unequal(a: Number, b: Number) -> Bool:
 @function("==", example='"oak" == "oak"')
 def same(a: Any, b: Any) -> Bool:
     """Whether two strings, vectors or other values are equal."""
+    if a is not None and b is not None and isinstance(a, list | np.ndarray) != isinstance(b, list | np.ndarray):
+        raise RevError("A vector cannot be compared with a single value. Compare each element in a for loop.")
+    return _same(a, b)
+
+
+def _same(a: Any, b: Any) -> bool:
     if isinstance(a, list | np.ndarray) and isinstance(b, list | np.ndarray):
-        return len(a) == len(b) and all(map(same, a, b))
+        return len(a) == len(b) and all(map(_same, a, b))
     return not isinstance(a, np.ndarray) and not isinstance(b, np.ndarray) and bool(a == b)
 
 

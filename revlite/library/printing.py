@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from revlite.files import write_text
 from revlite.graph.annotations import Bool, String
 from revlite.language.declare import procedure
 from revlite.language.values import printed
@@ -19,8 +20,6 @@ def write(
         workspace.sink.out(text)
         return
     path = workspace.destination(filename)
-    path.parent.mkdir(parents=True, exist_ok=True)
     if append and (journal := workspace.service(Runs).journal):
         journal.before_append("script", path)
-    with path.open("a" if append else "w", encoding="utf-8", newline="") as file:
-        file.write(text)
+    write_text(path, text, append)

@@ -7,13 +7,14 @@ from revlite.graph.model import Model
 from revlite.graph.node import Node
 from revlite.graph.vectors import leaves
 from revlite.language.declare import procedure, update
+from revlite.language.workspace import Workspace
 from revlite.library.analyses.examples import COIN
 
 
 @procedure("model", links=True, example=COIN + "mymodel = model(p); mymodel")
-def model(x: Node[Any], *others: Node[Any]) -> Model:
+def model(workspace: Workspace, x: Node[Any], *others: Node[Any]) -> Model:
     """A copy of every node that is connected to the arguments, through parents and children, as they are now."""
-    return Model([x, *others])
+    return Model([x, *others], workspace.named_nodes())
 
 
 @update("ignoreData", example=COIN + "prior = model(p); prior.ignoreData(k)")

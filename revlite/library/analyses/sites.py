@@ -53,7 +53,7 @@ def prepared(
     workspace: Workspace, model: Model, monitors: Sequence[Monitor] | None, moves: list[Move] | None, **recipe: Any
 ) -> tuple[Setup, list[str]]:
     """With automatic moves, and remarks on them."""
-    missed, model, options = model.missed_data(), model.copy(), workspace.options
+    missed, model, options = model.missed_data(workspace.named_nodes()), model.copy(), workspace.options
     all_moves, remarks = complete_moves(workspace, model, moves or [])
     if missed:
         remarks.insert(0, f"Warning: '{missed[0]}' was clamped after model(), so this model lacks its data.")

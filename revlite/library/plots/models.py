@@ -18,8 +18,8 @@ from revlite.language.declare import action
 from revlite.language.workspace import Workspace
 from revlite.library.analyses.examples import COIN
 from revlite.library.general.tables import File
+from revlite.library.inspection import named_relatives
 from revlite.library.plots.easel import picture
-from revlite.library.workspace import named_relatives
 
 MOST_DRAWN, LONGEST_CAPTION = 100, 20
 COUNTERS = "ijklmn"
