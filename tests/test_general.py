@@ -125,6 +125,42 @@ def test_a_data_frame_has_named_rows_and_columns(rev):
         rev('d["Mass"]')
 
 
+def test_a_data_frame_is_written_whole(rev):
+    rows = "".join(f'"bear {i}",{i / 7},{i},"a ""b"", c"\n' for i in range(30))
+    (rev.folder / "bears.csv").write_text(f',mass,age,diet\n{rows}panda,NA,4,"#1"\n')
+    rev('d = readDataFrame("bears.csv"); write(d, filename="copy.tsv"); copy = readDataFrame("copy.tsv")')
+    assert value(rev, 'copy["mass"]').tolist()[:30] == [i / 7 for i in range(30)]
+    assert value(rev, 'isNA(copy["mass"])').tolist() == [False] * 30 + [True]
+    assert value(rev, 'copy["bear 7"]') == [1, 7, 'a "b", c']
+    with pytest.raises(RevError, match="no column 'panda'"):
+        rev('d.column("panda")')
+    with pytest.raises(RevError, match="one character"):
+        rev('write(d, "\\n", filename="copy.tsv")')
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "shown"),
+    [
+        ("1,2\n3,4\n", "Natural[][]", "[ [ 1, 2 ], [ 3, 4 ] ]"),
+        ("1,-2\n3\n4,5\n", "Integer[][]", "[ [ 1, -2 ], [ 3 ], [ 4, 5 ] ]"),
+        ("1;2,5\n3;inf\n", "MatrixRealPos", "[ [ 1.0000, 2.5000 ] , [ 3.0000, inf ] ]"),
+        ("a,b\nc,d\n", "String[][]", "[ [ a, b ], [ c, d ] ]"),
+        ("1,-\n1e3,1_0\n", "RevObject[][]", "[ [ 1, - ], [ 1000.000, 1_0 ] ]"),
+    ],
+)
+def test_rows_take_the_narrowest_type(rev, text, kind, shown):
+    (rev.folder / "a.csv").write_text(text)
+    assert rev('x <- readDataDelimitedFile("a.csv"); type(x); x').split() == [kind, *shown.split()]
+
+
+def test_many_vectors_drawn_at_once_stay_a_vector_of_vectors(rev):
+    rev("k <- rmultinomial(2, simplex(1, 0), 3); p <- rdirichlet(3, [1, 1]); x ~ dnMixture(p, simplex(1, 1, 1))")
+    assert rev("k; type(k); type(p[2])").split("\n")[:3] == ["[ [ 3, 0 ], [ 3, 0 ] ]", "Natural[][]", "Simplex"]
+    rev('y ~ dnCategorical(x); y.clamp(1); mcmc(model(x), [mnFile(x, filename="a.log")]).run(200)')
+    assert np.unique(read_log(rev.folder / "a.log").values[:, 4]) == pytest.approx(np.sort(value(rev, "p")[:, 0]))
+    assert rev("k.append([1]); k[1][2] <- 7; k") == "[ [ 3, 7 ], [ 3, 0 ], [ 1 ] ]\n"
+
+
 def test_a_table_of_positive_numbers_gives_rates(rev):
     (rev.folder / "rates.txt").write_text("name a b\nx 0.5 2\ny 3 4\n")
     rev('m <- readTable("rates.txt", rownames=TRUE); r ~ dnExponential(1); wait ~ dnExponential(r * m[2][1])')

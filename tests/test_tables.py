@@ -21,7 +21,7 @@ def saved(tmp_path):
 
 
 def values(table):
-    return [[table.value(row, column) for column in range(len(cells))] for row, cells in enumerate(table.rows)]
+    return [list(table.values(cells)) for cells in table.rows]
 
 
 @pytest.mark.parametrize(

@@ -206,7 +206,7 @@ def type_of(value: Any) -> Type:
         return NATURAL if value >= 0 else INTEGER
     if isinstance(value, float):
         return PROBABILITY if 0 <= value <= 1 else REAL_POS if value > 1 else REAL
-    if isinstance(value, np.ndarray) and value.ndim == 2:
+    if isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind == "f":
         return POSITIVE_MATRIX if value.size and value.min() >= 0 else MATRIX
     if isinstance(value, np.ndarray) and value.ndim == 1 and value.size:
         return common(type_of(value.min().item()), type_of(value.max().item())).vector

@@ -58,7 +58,7 @@ class Statements:
             result = expression(scope)
             if echoes and result.type is not NULL:
                 try:
-                    workspace.sink.out(echoed(result.value, workspace.options.outputPrecision))
+                    workspace.sink.out(echoed(result, workspace.options.outputPrecision))
                 except RevError as error:
                     raise error.at(syntax.span) from None
 

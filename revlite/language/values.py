@@ -6,7 +6,7 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import NULL, Type, items
+from revlite.graph.types import MATRIX, NULL, Type, items
 
 MOST_ELEMENTS = 100_000_000
 
@@ -50,13 +50,18 @@ def frozen(result: Typed) -> Typed:
     return Value(result.value, result.type) if isinstance(result, Node) and result.by_value else result
 
 
-def echoed(value: Any, digits: int = 7) -> str:
-    """As a bare expression shows it."""
+def echoed(result: Typed, digits: int = 7) -> str:
+    """As a bare expression shows it. A vector of vectors may be held as one array, like a matrix."""
+    is_vectors = result.type.depth == 2 and not result.type.is_a(MATRIX)
+    return _echoed(items(result.value) if is_vectors else result.value, digits)
+
+
+def _echoed(value: Any, digits: int) -> str:
     if isinstance(value, np.ndarray) and value.ndim == 2:
         rows = (f"[ {', '.join(f'{number:.4f}' for number in row)} ]" for row in value)
         return "[ " + " ,\n  ".join(rows) + " ]"
     if isinstance(value, list | np.ndarray):
-        shown = [f"{item:.3f}" if isinstance(item, float) else echoed(item, digits) for item in items(value)]
+        shown = [f"{item:.3f}" if isinstance(item, float) else _echoed(item, digits) for item in items(value)]
         return f"[ {', '.join(shown)} ]" if shown else "[ ]"
     return printed(value, digits)
 

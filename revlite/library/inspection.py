@@ -71,5 +71,5 @@ def _kind(node: AnyNode) -> str:
 def _shown(node: AnyNode, whole: bool = False) -> str:
     if is_gathered(node) and HOLE in node.parents:
         return "unfinished"
-    text = " ".join(echoed(node.value).split())
+    text = " ".join(echoed(node).split())
     return text if whole or len(text) <= 80 else f"{text[:77]}..."

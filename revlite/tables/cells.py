@@ -39,14 +39,20 @@ def split_rows(lines: Iterable[str], separator: str, name: str, first_line: int 
             continue
         line = line.replace("\N{MINUS SIGN}", "-")
         if separator == BLANKS:
-            cells = [double.replace('""', '"') or single or bare for double, single, bare in _WORD.findall(line)]
+            cells = _words(line)
         elif '"' in line and len(separator) == 1:
             cells = _quoted_cells(line, (more for _, more in numbered), separator, f"{name}:{number}")
         else:
             cells = line.split(separator)
-        cells = [cell.strip() for cell in cells]
+        cells = list(map(str.strip, cells))
         if any(cells):
             yield Row(number, cells)
+
+
+def _words(line: str) -> list[str]:
+    if '"' not in line and "'" not in line:
+        return line.split()
+    return [double.replace('""', '"') or single or bare for double, single, bare in _WORD.findall(line)]
 
 
 def _quoted_cells(line: str, following: Iterator[str], separator: str, place: str) -> list[str]:
@@ -72,12 +78,13 @@ def choose_separator(lines: Sequence[str], given: str, name: str) -> str:
     """The separator that cuts most lines into the same number of cells. One that is `given` is checked instead."""
     sample = list(islice((line for line in lines if line.strip() and not is_comment(line)), SAMPLE_LINES))
     scores = {separator: _regular_lines(sample, separator) for separator in (*SEPARATORS, given or BLANKS)}
-    if not _has_numbers(sample, BLANKS) or scores[BLANKS] == 1:  # spaces may just be part of names
-        scores[BLANKS] *= not any(scores[separator] for separator in "\t;,")
+    spaces_may_be_in_names = not any(_numbers_at_end(sample)) or scores[BLANKS] == 1
+    if spaces_may_be_in_names and any(scores[separator] for separator in "\t;,"):
+        scores[BLANKS] = 0
     best = max(SEPARATORS, key=lambda separator: scores[separator])
     if not given:
         return best if scores[best] else BLANKS
-    seems_meant = (best, given) != ("\t", BLANKS) and (best != BLANKS or _has_numbers(sample, BLANKS, every=True))
+    seems_meant = (best, given) != ("\t", BLANKS) and (best != BLANKS or all(_numbers_at_end(sample)))
     fits_better = scores[given] < len(sample) <= scores[best] or scores[given] * 2 <= len(sample) < scores[best] * 2
     if seems_meant and fits_better and len(sample) > 1:  # one line shows no pattern
         raise RevError(
@@ -101,7 +108,6 @@ def _regular_lines(sample: Sequence[str], separator: str) -> int:
     return sum(len(row.cells) == width for row in rows) + (len(rows[0].cells) == width - 1 > 1)
 
 
-def _has_numbers(sample: Sequence[str], separator: str, every: bool = False) -> bool:
-    """Whether any cell, or `every` cell, of the last line is a number."""
-    rows = _sample_rows(sample[-1:], separator)
-    return bool(rows) and (all if every else any)(NUMBER.fullmatch(cell) for cell in rows[0].cells)
+def _numbers_at_end(sample: Sequence[str]) -> list[bool]:
+    """For each word of the last line, whether it is a number."""
+    return [bool(NUMBER.fullmatch(word)) for row in _sample_rows(sample[-1:], BLANKS) for word in row.cells]

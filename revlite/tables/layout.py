@@ -67,7 +67,7 @@ def _names_columns(rows: Sequence[Row]) -> bool:
 def _is_title(above: Sequence[Row], body: Sequence[Row]) -> bool:
     """Whether lines of words stand above a rectangle of numbers."""
     numeric = (len(row.cells) == len(body[0].cells) and all(map(looks_numeric, row.cells[1:])) for row in body)
-    return not any(looks_numeric(row.cells[0]) for row in above) and all(numeric)
+    return bool(above) and not any(looks_numeric(row.cells[0]) for row in above) and all(numeric)
 
 
 def _is_short_header(row: Row, body: Sequence[Row], name: str) -> bool:

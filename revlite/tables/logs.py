@@ -74,24 +74,28 @@ class _BlockParser:
         self.separator = table.separator
         self.names = table.header
         self.first_line = table.lines[0] if table.rows else len(whole_lines) + 1
+        columns = [[cells[at] for cells in table.rows if at < len(cells)] for at in range(len(self.names))]
         self.text_columns = frozenset(
-            column for column in range(len(self.names)) if table.rows and all(_is_text(c[column:]) for c in table.rows)
+            at for at, cells in enumerate(columns) if table.rows and all(map(_is_text, cells))
         )
+        with_words = (at for at, cells in enumerate(columns) if any(cell.lower() in _WORDS for cell in cells))
+        self.converters = dict.fromkeys(with_words, _word_or_number) | dict.fromkeys(self.text_columns, _no_number)
         self.cut_lines: list[int] = []
 
     def parse(self, lines: list[str], first_line: int) -> NDArray[np.float64]:
+        ending = self.separator + "\n"  # some samplers end every row with a separator
         try:
             with warnings.catch_warnings(action="ignore"):  # NumPy warns of a block with no rows
                 values = np.loadtxt(
-                    lines,
+                    [line.removesuffix(ending) for line in lines] if lines and lines[0].endswith(ending) else lines,
                     delimiter=None if self.separator == BLANKS else self.separator,
-                    converters=dict.fromkeys(self.text_columns, lambda _: math.nan) or None,
+                    converters=self.converters or None,
                     comments=None,
                     ndmin=2,
                 )
             if values.shape[1] == len(self.names):
                 return values
-        except (ValueError, TypeError):
+        except (ValueError, TypeError):  # TypeError is for a separator of several characters
             pass
         return self._parse_cell_by_cell(lines, first_line)
 
@@ -130,6 +134,14 @@ class _BlockParser:
         return table.number(row, column) if word is None else word
 
 
-def _is_text(cells: list[str]) -> bool:
-    """Whether the first of `cells` is neither a number, a truth value nor missing."""
-    return not cells or not (looks_numeric(cells[0]) or cells[0].lower() in _WORDS or cells[0] in MISSING)
+def _is_text(cell: str) -> bool:
+    """Whether it is neither a number, a truth value nor missing."""
+    return not (looks_numeric(cell) or cell.lower() in _WORDS or cell in MISSING)
+
+
+def _word_or_number(cell: str) -> float:
+    return float(_WORDS.get(cell.lower(), cell))
+
+
+def _no_number(_: str) -> float:
+    return math.nan

@@ -1,10 +1,15 @@
 """A table of text cells, and the numbers in it."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from revlite.errors import RevError
 from revlite.files import reading
@@ -24,6 +29,7 @@ MAX_BYTES = 200 * 2**20
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 _WHOLE = re.compile(r"[-+]?\d{1,18}", re.ASCII)
+_NUMBER_CHARACTERS = re.compile(r"[-+.eE\d]*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,13 @@ class Table:
     rows: list[list[str]]
     lines: list[int]
 
+    @property
+    def has_row_names(self) -> bool:
+        return self.header is not None and self.header[0] == ""
+
+    def column(self, column: int) -> list[str]:
+        return [cells[column] for cells in self.rows]
+
     def place(self, row: int) -> str:
         """The file and line of a row, to start a message with."""
         return f"{self.name}:{self.lines[row]}"
@@ -45,9 +58,8 @@ class Table:
         is_total = len(self.rows) > 1 and _TOTAL.fullmatch(self.rows[-1][column])
         return len(self.rows) - 1 if is_total else None
 
-    def value(self, row: int, column: int) -> int | float | str:
-        """A cell as a whole number, a real number or text, whichever it is."""
-        cell = self.rows[row][column]
+    def value(self, cell: str) -> int | float | str:
+        """One of this table's cells as a whole number, a real number or text, whichever it is."""
         if _WHOLE.fullmatch(cell):
             return int(cell)
         if NUMBER.fullmatch(cell):
@@ -56,14 +68,30 @@ class Table:
             return float(cell.replace(",", "."))
         return cell
 
+    def values(self, cells: Sequence[str]) -> NDArray[Any] | list[int | float | str]:
+        """The `value` of each cell: an array if all are numbers, which is of whole numbers if all are."""
+        if _NUMBER_CHARACTERS.fullmatch("".join(cells)):
+            with contextlib.suppress(ValueError):  # such as "-", which the slow way below reads as text
+                is_whole = all(map(_WHOLE.fullmatch, cells))
+                return np.array(cells, np.int64 if is_whole else np.float64)
+        values = list(map(self.value, cells))
+        return values if any(isinstance(value, str) for value in values) else np.array(values)
+
     def number(self, row: int, column: int) -> float:
         """A cell that has to be a number."""
-        value = self.value(row, column)
+        value = self.value(self.rows[row][column])
         if not isinstance(value, str):
             return float(value)
         label = f"'{self.header[column]}'" if self.header else column + 1
         found = f"holds '{value}'" if value else "is empty"
         raise RevError(f"{self.place(row)}: column {label} {found}, where a number is needed.")
+
+    def numbers(self, column: int) -> NDArray[np.float64]:
+        """A column that has to be all numbers."""
+        values = self.values(self.column(column))
+        if isinstance(values, list):
+            values = [self.number(row, column) for row in range(len(self.rows))]
+        return np.asarray(values, np.float64)
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
@@ -92,7 +120,8 @@ def read_table(path: Path, separator: str = "", header: bool | None = True, ragg
 
 
 def parse_table(lines: Sequence[str], name: str, separator: str, header: bool | None, ragged: bool) -> Table:
-    may_mix, separator = not separator and not ragged, choose_separator(lines, separator, name)
+    may_mix = not separator and not ragged
+    separator = choose_separator(lines, separator, name)
     rows = list(split_rows(lines, separator, name))
     if may_mix and separator == "\t" and not _is_rectangle(rows):  # typed by hand, with tabs and spaces
         words = list(split_rows(lines, BLANKS, name))

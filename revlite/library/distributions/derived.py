@@ -36,8 +36,8 @@ def with_d_and_r(stems: str, value: Any, *, x: str, arguments: str) -> Callable[
             law = make(*[workspace] * declared.wants_workspace, *rest, **named)
             check_count(f"r{stem}", count * (getattr(law, "size", None) or 1))
             drawn = draws_of(law, workspace.rng, count)
-            if law.type.element and isinstance(drawn, np.ndarray):
-                return Value(list(drawn.astype(law.type.element.dtype, copy=False)), law.type.vector)
+            if law.type.element and isinstance(drawn, np.ndarray):  # its rows serve as the vectors
+                return Value(drawn.astype(law.type.element.dtype, copy=False), law.type.vector)
             return Value(law.type.vector.cast(drawn), law.type.vector)
 
         declarations += [
