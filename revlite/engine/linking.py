@@ -1,6 +1,6 @@
 """Lays plans out in the driver's tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -17,11 +17,11 @@ class Linker:
     def __init__(self, assembler: Assembler) -> None:
         self.assembler = assembler
         self.steps: list[list[int]] = []
-        self.sources: list[list[Instruction]] = []  # by step
+        self.sources: list[Sequence[Instruction]] = []  # by step
         self.saves: list[tuple[int, int, int]] = []
         self.successors: list[int] = []
         self.moves: list[list[int]] = []
-        self._laid_out: dict[Batch, list[int]] = {}
+        self._laid_out: dict[tuple[Instruction, ...], list[int]] = {}
 
     def add_move(self, before: Plan, own: Instruction | None, targets: list[Slot], plan: Plan) -> None:
         """A move without its `own` instruction runs every step of its plan."""
@@ -35,14 +35,18 @@ class Linker:
         proposal = [own] if own else []
         self._add_step(proposal, self._work(proposal, saves), (end + at for at in roots))
         for batch in plan.batches:
-            if batch not in self._laid_out:
-                rows = ((row, each.out.size * WORD) for each in batch.instructions for row in each.rows)
-                saves = [(row[0], row[0] + distance, row[1]) for row, distance in rows]
-                self._laid_out[batch] = self._work(batch.instructions, saves)
-            self._add_step(batch.instructions, self._laid_out[batch], (end + at for at in batch.successors))
+            self._add_step(batch.instructions, self._shared_work(batch), [end + at for at in batch.successors])
         self.moves.append([first, start, end, 0, 0])
 
-    def _work(self, batch: list[Instruction], saves: list[tuple[int, int, int]]) -> list[int]:
+    def _shared_work(self, batch: Batch) -> list[int]:
+        """The rows of like batches are laid out once, for all the plans that have them."""
+        if batch.instructions not in self._laid_out:
+            rows = ((row, each.out.size * WORD) for each in batch.instructions for row in each.rows)
+            saves = [(row[0], row[0] + distance, row[1]) for row, distance in rows]
+            self._laid_out[batch.instructions] = self._work(batch.instructions, saves)
+        return self._laid_out[batch.instructions]
+
+    def _work(self, batch: Sequence[Instruction], saves: list[tuple[int, int, int]]) -> list[int]:
         """A step's fields up to the end of its saves, which are the same in every plan."""
         call = [0, 0, 0, VALUE]
         if batch:
@@ -51,7 +55,7 @@ class Linker:
         self.saves += saves
         return [*call, len(self.saves) - len(saves), len(self.saves)]
 
-    def _add_step(self, batch: list[Instruction], work: list[int], successors: Iterable[int]) -> None:
+    def _add_step(self, batch: Sequence[Instruction], work: list[int], successors: Iterable[int]) -> None:
         hooks = [*(batch[0].commit or (0, 0)), *(batch[0].rollback or (0, 0))] if batch else [0] * 4
         start = len(self.successors)
         self.successors += successors

@@ -1,6 +1,5 @@
 """Lowers the nodes of a model to slots and instructions. Whatever no move can change is computed once, in Python."""
 
-import ctypes
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -18,7 +17,7 @@ from revlite.graph.routine import Compute, Routine
 from revlite.jit import Rng
 from revlite.jit.kinds import Scalar, signature_of
 from revlite.jit.memory import CHANGED, RAISED, RESIZED, UNCHANGED
-from revlite.jit.rows import ENTRY
+from revlite.jit.rows import ENTRY, function_address
 
 
 class Lowering:
@@ -173,8 +172,9 @@ class Lowering:
                 return RAISED
 
         self.assembler.alive.append(pointer := ENTRY(entry))
-        at = ctypes.cast(pointer, ctypes.c_void_p).value or 0
-        instruction = self.assembler.emit(at, [[out.address, out.size]], out, list(inputs.values()))
+        instruction = self.assembler.emit(
+            function_address(pointer), [[out.address, out.size]], out, list(inputs.values())
+        )
         instruction.is_heavy = instruction.may_fail = True
         self.called_back.append(node)
 

@@ -12,11 +12,11 @@ STAGE, LAST = 1 << 24, 1 << 60  # depths
 HUB_ROWS = 64
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Batch:
     """Instructions for one kernel that don't depend on each other."""
 
-    instructions: list[Instruction]
+    instructions: tuple[Instruction, ...]
     successors: list[int] = field(default_factory=list)  # the positions of the batches that read its results
 
 
@@ -134,4 +134,4 @@ def _batches(instructions: Iterable[Instruction]) -> list[Batch]:
         depths[each.out] = max(depth, depths.get(each.out, 0))
         alone = each.rank if each.is_heavy or each.commit or each.rollback else -1
         groups.setdefault((depth, each.role == VALUE, each.role, alone, each.entry), []).append(each)
-    return [Batch(groups[key]) for key in sorted(groups, key=lambda key: key[:-1])]
+    return [Batch(tuple(groups[key])) for key in sorted(groups, key=lambda key: key[:-1])]

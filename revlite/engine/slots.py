@@ -74,9 +74,8 @@ class Slot:
     def write(self, value: Any) -> bool:
         """Whether the value had the slot's shape."""
         fields = fields_of(value) or []
-        if [field.shape for field in fields] != [shape for shape, _ in self.layout] or _frame(value) != _frame(
-            self.like
-        ):
+        has_shape = [field.shape for field in fields] == [shape for shape, _ in self.layout]
+        if not has_shape or _frame(value) != _frame(self.like):
             return False
         for view, field in zip(self.fields(), fields, strict=True):
             view[...] = field

@@ -21,6 +21,11 @@ def address(array: np.ndarray[Any, Any]) -> int:
     return int(array.__array_interface__["data"][0])
 
 
+def function_address(function: Any) -> int:
+    """Of a ctypes function."""
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
 def pack(kind: Kind, value: Any, row: list[int], alive: list[Any]) -> None:
     """Append the words for `value` to `row`, and to `alive` what they point into."""
     alive.append(value)
@@ -42,7 +47,7 @@ def pack(kind: Kind, value: Any, row: list[int], alive: list[Any]) -> None:
     else:
         bits = value.bit_generator.ctypes
         functions = (bits.next_uint64, bits.next_uint32, bits.next_double)
-        row += (bits.state_address, *(ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions))
+        row += (bits.state_address, *map(function_address, functions))
 
 
 class Bound:
@@ -86,7 +91,7 @@ class Interpreted(Bound):
             return CHANGED
 
         self._entry = ENTRY(entry)
-        self.arrays = Task(ctypes.cast(self._entry, ctypes.c_void_p).value or 0, address(self.row))
+        self.arrays = Task(function_address(self._entry), address(self.row))
 
 
 def run_rows(entry: int, rows: int, count: int) -> None:

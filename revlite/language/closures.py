@@ -23,6 +23,6 @@ def located(expression: Expression, span: Span) -> Expression:
 
 def whole(index: Typed) -> int:
     if not INTEGER.admits(index.value):
-        given = index.value if index.type.dtype else f"{with_article(index.type)}"
+        given = index.value if index.type.dtype else with_article(index.type)
         raise RevError(f"An index must be a whole number, not {given}.")
     return int(index.value)

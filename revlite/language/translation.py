@@ -22,7 +22,7 @@ from revlite.language.values import Typed, Value, as_node
 from revlite.syntax import ast
 
 Key = tuple[str, int]  # a variable (0), or one element of it
-LONGEST_CODE, DEEPEST_INLINING = 50_000, 30
+LONGEST_CODE, DEEPEST_INLINING, MOST_UNROLLED = 50_000, 30, 1000
 
 
 class UntranslatableError(Exception):
@@ -59,7 +59,7 @@ class _Body:
         self.exits: list[Jump] = []
         self.breaks: list[Jump] = []
         self.nexts: list[Jump] = []
-        self.results: list[Register] = []
+        self._result: Register | None = None
         given = {parameter.name: argument for parameter, argument in zip(match.parameters, arguments, strict=True)}
         assigned = {each.target.span.text for each in assignments} | self.vectors
         if depth > DEEPEST_INLINING or (depth and any(name in outer and name not in given for name in assigned)):
@@ -72,7 +72,8 @@ class _Body:
         if not self._statement(function.syntax.body, is_last=True):
             raise UntranslatableError
         self._land(self.exits)
-        self.result = self.results[0]
+        assert self._result
+        self.result = self._result
         self.result.type = function.returns or self.result.type
 
     def _statement(self, syntax: ast.Syntax, is_last: bool = False) -> bool:
@@ -96,14 +97,16 @@ class _Body:
                 self._store(target, self._operate(operator[0], self._expression(target), self._expression(value)))
             case ast.Increment(_, target, step):
                 self._store(target, self._operate("+", self._expression(target), Value(step, type_of(step))))
+            case _ if is_last:
+                return self._return(self._expression(syntax))
             case _:
-                return self._return(result) if (result := self._expression(syntax)) and is_last else False
+                self._expression(syntax)
         return False
 
     def _return(self, result: Typed) -> bool:
-        self.results = self.results or [Register(result.value, result.type)]
-        self.results[0].type = common(self.results[0].type, result.type)
-        self._copy(result, self.results[0])
+        self._result = self._result or Register(result.value, result.type)
+        self._result.type = common(self._result.type, result.type)
+        self._copy(result, self._result)
         self.exits.append(self._jump())
         return True
 
@@ -123,15 +126,19 @@ class _Body:
         return bool(self._region(branches))
 
     def _for(self, syntax: ast.For) -> bool:
-        name, body, values = syntax.variable, syntax.body, syntax.values
-        is_range = isinstance(values, ast.Operation) and values.operator == ":"
-        ends = [self._expression(each) for each in (values.operands if is_range else [values])]  # type: ignore[attr-defined]
-        if is_range and any(isinstance(end, Node) for end in ends):
-            self._count(name, body, *ends, lambda counter: counter)  # type: ignore[call-arg, arg-type]
-            return False
-        vector = self._operate(":", *ends) if is_range else ends[0]
+        name, body = syntax.variable, syntax.body
+        if isinstance(syntax.values, ast.Operation) and syntax.values.operator == ":":
+            first, last = map(self._expression, syntax.values.operands)
+            if isinstance(first, Node) or isinstance(last, Node):
+                self._count(name, body, first, last, lambda counter: counter)
+                return False
+            vector = self._operate(":", first, last)
+        else:
+            vector = self._expression(syntax.values)
+        if not vector.type.element:
+            raise UntranslatableError
         size = len(vector.value)
-        if size > 1000 or any(isinstance(each, ast.Break | ast.Next) for each in walk(body)):
+        if size > MOST_UNROLLED or any(isinstance(each, ast.Break | ast.Next) for each in walk(body)):
             if size:
                 self._count(name, body, Value(1, NATURAL), Value(size, NATURAL), lambda at: self._element(vector, at))
             return False
@@ -254,8 +261,10 @@ class _Body:
 
     def _call(self, site: CallSite, arguments: list[Typed]) -> Typed:
         """A function's own variables narrow by value, so here any number is taken to suit."""
-        hopeful = [Value(1, each.type) if isinstance(each, Node) and each.type.dtype else each for each in arguments]
-        applied = site.resolve([Value(each.value, each.type) for each in hopeful])
+        hopeful = [
+            Value(1 if isinstance(each, Node) and each.type.dtype else each.value, each.type) for each in arguments
+        ]
+        applied = site.resolve(hopeful)
         if applied.builtin.role != "function":
             raise UntranslatableError
         if not isinstance(applied, Applied):
