@@ -5,6 +5,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.linalg import expm, null_space
 from scipy.special import logsumexp
 from scipy.stats import chisquare
@@ -80,11 +81,21 @@ def test_closed_sets_of_states_share_the_frequencies(rev):
 def test_the_symmetric_dirichlet_rule_against_monte_carlo(rev, states, alpha):
     load(rev, {"a": "0011", "b": "0012", "c": "0102", "d": "0100"})
     clamped(rev, f"fnSymmetricDirichletMk({alpha}, {states}, 5)")
-    tree, frequencies = value(rev, "tree"), np.random.default_rng(1).dirichlet([alpha] * states, 20_000)
+    gammas = stats.gamma.ppf(stats.qmc.Sobol(states, seed=1).random(2**13), alpha)
+    tree, frequencies = value(rev, "tree"), gammas / gammas.sum(axis=1, keepdims=True)
     matrices = f81(frequencies, tree.arrays.length[:-1])
     columns = value(rev, "data").codes[value(rev, "data").rows(tree.names)].T
     expected = [np.log(enumerated(tree, matrices, frequencies, column).mean()) for column in columns]
-    np.testing.assert_allclose(value(rev, "x.siteLikelihoods()"), expected, atol=0.01 + 0.03 / alpha)
+    np.testing.assert_allclose(value(rev, "x.siteLikelihoods()"), expected, atol=0.006)
+
+
+def test_a_sampled_alpha_gives_the_likelihood_of_a_fixed_one(rev):
+    load(rev, TRAITS)
+    rev("alpha ~ dnLoguniform(0.01, 100)")
+    clamped(rev, "fnSymmetricDirichletMk(alpha, 4)")
+    rev('mcmc(model(x), [mnFile(alpha, filename="a.log")], [mvScale(alpha, 5, weight=5)]).run(8)')
+    for _, _, likelihood, _, alpha in np.loadtxt(rev.folder / "a.log", skiprows=1):
+        assert clamped(rev, f"fnSymmetricDirichletMk({alpha}, 4)") == pytest.approx(likelihood, abs=1e-5)
 
 
 def test_the_symmetric_dirichlet_treats_all_states_alike(rev):

@@ -6,17 +6,19 @@ from math import comb, inf
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.jit import Matrix, Vector, kernel
+from revlite.jit import IntMatrix, Vector, kernel
 from revlite.jit.scalar import sqrt
 from revlite.maths.discretise import beta_classes
+from revlite.phylo.substitution.cubature import Cubature, solve
 from revlite.phylo.substitution.matrix import RateArrays, finish, normalise
 from revlite.phylo.substitution.mixture import MixtureArrays
 
 MAX_CLASSES = 5000
 EVEN = 1e12  # from this alpha on, the frequencies count as equal
+MOST_NEGATIVE = 0.01  # a cubature with this much negative weight is no better than the shrunken lattice
 
 
-def lattice(n_states: int, n_draws: int) -> Matrix:
+def lattice(n_states: int, n_draws: int) -> IntMatrix:
     """Every way to share `n_draws` among the states."""
     count = comb(n_draws + n_states - 1, n_draws)
     if count > MAX_CLASSES:
@@ -24,7 +26,7 @@ def lattice(n_states: int, n_draws: int) -> Matrix:
             f"{n_states} states would need {count:,} classes, and the limit is {MAX_CLASSES:,}. Lower numCats."
         )
     draws = combinations_with_replacement(range(n_states), n_draws)
-    return np.array([np.bincount(each, minlength=n_states) for each in draws], float)
+    return np.array([np.bincount(each, minlength=n_states) for each in draws])
 
 
 @kernel
@@ -40,12 +42,31 @@ def two_states(alpha: float, zeros: Vector, out: MixtureArrays) -> MixtureArrays
 
 
 @kernel
-def many_states(alpha: float, counts: Matrix, out: MixtureArrays) -> MixtureArrays:
+def many_states(alpha: float, rule: Cubature, out: MixtureArrays) -> MixtureArrays:
+    """A class for each point of the cubature, which is far more accurate than a shrunken lattice, if it is proper.
+
+    As its negative weight grows, for a large alpha or many states, it gives way to the lattice without a jump.
+    """
+    _shrunken_lattice(alpha, rule.counts, out)
+    solve(alpha, rule)
+    negative = 0.0
+    for weight in rule.weights:
+        negative += (abs(weight) - weight) / 2
+    share = 1 - (negative / MOST_NEGATIVE) ** 2
+    for at in range(len(out.weight) if share > 0 else 0):
+        out.weight[at] += share * (max(rule.weights[at], 0.0) - out.weight[at])
+        for state in range(len(out.invariable)):
+            out.stationary[at, state] += share * (rule.points[at, state] - out.stationary[at, state])
+    return _complete(out)
+
+
+@kernel
+def _shrunken_lattice(alpha: float, counts: IntMatrix, out: MixtureArrays) -> None:
     """A class for each row of a `lattice`, with a Dirichlet-multinomial weight and shares drawn towards the centre.
 
     These two are chosen so that the frequencies have the Dirichlet's covariance and, if they can, its skewness.
     """
-    states, draws = counts.shape[1], counts[0, 0]
+    states, draws = counts.shape[1], float(counts[0, 0])
     total = states * min(alpha, EVEN * EVEN)
     matching = _equally_skewed(total, draws)
     spread = sqrt(draws * (1 + matching) / ((draws + matching) * (1 + total)))
@@ -53,11 +74,10 @@ def many_states(alpha: float, counts: Matrix, out: MixtureArrays) -> MixtureArra
         weight, drawn = 1.0, 0
         for state in range(states):
             out.stationary[at, state] = (1 - spread) / states + spread * counts[at, state] / draws
-            for before in range(int(counts[at, state])):
+            for before in range(counts[at, state]):
                 weight *= (matching / states + before) / (matching + drawn) * (drawn + 1) / (before + 1)
                 drawn += 1
         out.weight[at] = weight
-    return _complete(out)
 
 
 @kernel

@@ -15,6 +15,7 @@ from revlite.library.distributions.discretised import discrete_gamma
 from revlite.library.general.vectors import elements_of
 from revlite.library.phylo.substitution.types import SiteModel, check_size, check_states
 from revlite.phylo.substitution import dirichlet, mixture
+from revlite.phylo.substitution.cubature import blank_cubature
 from revlite.phylo.substitution.matrix import RateMatrix, blank
 from revlite.phylo.substitution.mixture import SiteMixture, blank_mixture
 
@@ -134,4 +135,4 @@ def symmetric_dirichlet(alpha: Node[RealPos], numStates: Natural = 2, numCats: I
     if len(blank(numStates).q) == 2:
         return Classes.made_by(dirichlet.two_states, (2, numCats), alpha, np.zeros(numCats)).call
     counts = dirichlet.lattice(numStates, numCats + 1)
-    return Classes.made_by(dirichlet.many_states, (numStates, len(counts)), alpha, counts).call
+    return Classes.made_by(dirichlet.many_states, (numStates, len(counts)), alpha, blank_cubature(counts)).call
