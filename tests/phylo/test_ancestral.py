@@ -150,6 +150,28 @@ def test_conditional_states_means_and_later_sites(rev):
     assert summary(rev, STATES, "ancestralStateTree(tree, log, site=2)")[0]["anc_state_1"] == "1"
 
 
+def test_the_joint_reconstruction_is_the_most_probable_of_all(rev):
+    """The root is more often 0, but then its two children are in doubt."""
+    rows = [(0, inner, c) for inner, c in itertools.product((0, 1), repeat=2)] * 2 + [(1, 1, 1)] * 3
+    log = "Iteration\tend_3\tend_4\tend_5\n" + "".join(f"1\t{c}\t{inner}\t{root}\n" for root, inner, c in rows)
+    notes = summary(rev, log, 'ancestralStateTree(tree, log, burnin=0, reconstruction="joint")')
+    assert [notes[node]["anc_state_1"] for node in (2, 3, 4)] == ["1", "1", "1"]
+    assert np.prod([float(notes[node]["anc_state_1_pp"]) for node in (2, 3, 4)]) == pytest.approx(3 / 11, abs=1e-6)
+    assert notes[4]["anc_state_2"] == "0"
+
+
+@pytest.mark.parametrize(
+    ("method", "states", "support"),
+    [("marginal", (1, 0), (57, 57)), ("conditional", (0, 0), (50, 57)), ("joint", (1, 1), (100, 43))],
+)
+def test_slices_under_each_reconstruction(rev, method, states, support):
+    histories = ["{0,1.5}", "{0,1.5}", "{1,0.75:0,0.75}", "{2,0.75:0,0.75}", *["{1,1.5}"] * 3]
+    log = "Iteration\t1\t2\t3\t4\t5\n" + "".join(f"1\t{{0,1}}\t{{0,1}}\t{c}\t{{0,1}}\t{{0,0}}\n" for c in histories)
+    summary(rev, log, f'characterMapTree(tree, log, "s", "p", burnin=0, reconstruction="{method}", num_time_slices=2)')
+    for file, values in ("s", states), ("p", support):
+        assert "c:{{{},0.75:{},0.75}}".format(*values) in (rev.folder / file).read_text()
+
+
 def test_sampled_trees_are_matched_by_clade(rev):
     trees = ["((b[&index=3]:1,a[&index=2]:1)[&index=4]:1,c[&index=1]:2)[&index=5];"] * 2 + ["((a:1,c:1):1,b:2);"] * 3
     (rev.folder / "a.trees").write_text("\n".join(trees))

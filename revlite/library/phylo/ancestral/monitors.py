@@ -17,7 +17,7 @@ from revlite.phylo.alignment import Alignment
 from revlite.phylo.alphabet import alphabet_named
 from revlite.phylo.ancestral.draws import draw_states
 from revlite.phylo.ancestral.histories import draw_histories
-from revlite.phylo.ancestral.maps import SimmapWriter, history_texts
+from revlite.phylo.ancestral.maps import history_texts, simmap
 from revlite.phylo.tree import Tree
 
 BARRED = "?"  # the state of a character that the coding leaves out
@@ -44,8 +44,8 @@ class _Draws(Table):
 
 class _States(_Draws):
     symbols: list[str]
-    first_node = 0
-    with_starts = False
+    first_node: int
+    with_starts: bool
 
     def titles(self) -> list[str]:
         ends = ("start", "end") if self.with_starts else ("end",)
@@ -66,17 +66,17 @@ class _States(_Draws):
 class _Maps(_Draws):
     symbols: list[str]
     pattern: int
-    simmap: SimmapWriter | None = None
-    youngest_first = True
+    with_simmap: bool
+    youngest_first: bool
 
     def titles(self) -> list[str]:
-        return [str(node + 1) for node in range(self.tree.value.n_nodes)] + ["simmap"] * bool(self.simmap)
+        return [str(node + 1) for node in range(self.tree.value.n_nodes)] + ["simmap"] * self.with_simmap
 
     def draw(self) -> list[str]:
         tree = self.tree.value
         root, histories = draw_histories(self.setting.rng, posterior_of(self.ctmc), self.pattern)
         cells = history_texts(histories, tree.arrays.length[:-1], self.symbols, self.youngest_first)
-        return [*cells, f"{{{self.symbols[root]},0}}", *([self.simmap(tree, cells)] if self.simmap else [])]
+        return [*cells, f"{{{self.symbols[root]},0}}", *([simmap(tree, cells)] if self.with_simmap else [])]
 
 
 def _symbols(ctmc: Stochastic[Alignment], kind: str | None) -> list[str]:
@@ -137,10 +137,17 @@ def states_monitor(
     version: Bool = False,
 ) -> Writer:
     """Logs the states at all nodes: `mnJointConditionalAncestralState` with tips, and without start states."""
-    _check_tree(tree, ctmc)
-    table = _States(ctmc, filename, printgen, append, separator, version)
-    table.symbols = _symbols(ctmc, type)
-    return table
+    return joint_states_monitor(
+        tree,
+        ctmc,
+        type,
+        withStartStates=False,
+        filename=filename,
+        append=append,
+        printgen=printgen,
+        separator=separator,
+        version=version,
+    )
 
 
 @monitor(
@@ -172,5 +179,5 @@ def character_map_monitor(
     if patterns[index - 1] < 0:
         raise RevError(f'Character {index} cannot be mapped, since coding="{law.coding.name}" leaves it out.')
     table.symbols, table.pattern = _symbols(ctmc, None), int(patterns[index - 1])
-    table.simmap, table.youngest_first = SimmapWriter(law.tree.value) if include_simmap else None, use_simmap_default
+    table.with_simmap, table.youngest_first = include_simmap, use_simmap_default
     return table

@@ -1,6 +1,6 @@
 """Summaries of logged ancestral states and character maps."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from revlite.errors import RevError
 from revlite.files import write_text
@@ -11,14 +11,15 @@ from revlite.language.workspace import Workspace
 from revlite.library.general.tables import File, Separator
 from revlite.library.phylo.summaries import saved
 from revlite.library.phylo.types import Burnin, EitherTree
-from revlite.phylo.ancestral import maps
+from revlite.phylo.ancestral.events import EVENT_COLUMNS, event_rows
 from revlite.phylo.ancestral.logs import NodeSamples, StateColumn, read_state_log
+from revlite.phylo.ancestral.reconstruction import Reconstruction
+from revlite.phylo.ancestral.slices import sliced_maps
 from revlite.phylo.ancestral.states import state_tree
 from revlite.phylo.traces.trace import TreeTrace
 from revlite.phylo.tree import Tree
 
 STATE_TRACE = Type("AncestralStateTrace", holds=StateColumn)
-Reconstruction: TypeAlias = Literal["marginal", "conditional", "joint"]
 MOST_RANKS, MOST_SLICES = 10_000, 10_000
 
 _TREE = 'tree <- readTrees(text="(a[&index=1]:1,b[&index=2]:1)[&index=3];")[1]\n'
@@ -42,12 +43,6 @@ def _samples(
     return samples
 
 
-def _is_conditional(reconstruction: Reconstruction) -> bool:
-    if reconstruction == "joint":
-        raise RevError('reconstruction="joint" is not supported yet. Use "marginal" or "conditional".')
-    return reconstruction == "conditional"
-
-
 @procedure("ancestralStateTree", example=STATES + 'ancestralStateTree(tree, trace, file="states.tre", burnin=0)')
 def ancestral_state_tree(
     workspace: Workspace,
@@ -67,13 +62,14 @@ def ancestral_state_tree(
 
     If the tree was sampled too, give those trees as `tree_trace`: nodes are then matched by clade, row by row.
     A "conditional" `reconstruction` counts only the samples in which a node's parent has its most probable state.
+    A "joint" one does so too, but puts first the states that are most probable all together.
     `file` is written as NEXUS, which RevGadgets reads.
     """
     if nStates > MOST_RANKS:
         raise RevError(f"'nStates' can be at most {MOST_RANKS:,}.")
     samples = _samples(workspace, tree, ancestral_state_trace_vector, burnin, tree_trace, verbose)
-    conditional, mean = _is_conditional(reconstruction), summary_statistic == "mean"
-    return saved(workspace, state_tree(samples, site - 1, include_start_states, nStates, conditional, mean), file)
+    noted = state_tree(samples, site - 1, include_start_states, nStates, reconstruction, summary_statistic == "mean")
+    return saved(workspace, noted, file)
 
 
 @procedure("characterMapTree", example=MAPS + 'characterMapTree(tree, trace, "states.tre", "support.tre")')
@@ -98,7 +94,7 @@ def character_map_tree(
     if num_time_slices > MOST_SLICES:
         raise RevError(f"'num_time_slices' can be at most {MOST_SLICES:,}.")
     samples = _samples(workspace, tree, ancestral_state_trace_vector, burnin, tree_trace, verbose)
-    sliced = maps.sliced_maps(samples, num_time_slices, _is_conditional(reconstruction))
+    sliced = sliced_maps(samples, num_time_slices, reconstruction)
     for file, text in zip((character_file, posterior_file, shift_prob_file), sliced, strict=True):
         if file is not None:
             write_text(workspace.destination(file), f"{text}\n")
@@ -127,6 +123,6 @@ def summarize_character_maps(
     if not separator:
         raise RevError("The separator cannot be empty.")
     samples = _samples(workspace, tree, character_map_trace_vector, burnin, tree_trace, verbose)
-    rows = maps.event_rows(samples, use_simmap_default, separator)
-    write_text(workspace.destination(file), "".join([separator.join(maps.EVENT_COLUMNS), "\n", *rows]))
+    rows = event_rows(samples, use_simmap_default, separator)
+    write_text(workspace.destination(file), "".join([separator.join(EVENT_COLUMNS), "\n", *rows]))
     return tree
