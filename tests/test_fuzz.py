@@ -24,7 +24,7 @@ from revlite.language.workspace import Workspace
 from revlite.library import registry
 from revlite.shell.report import describe
 from revlite.shell.sinks import StreamSink
-from revlite.syntax.parser import is_complete, parse_past_errors
+from revlite.syntax.parser import Malformed, is_complete, parse_past_errors
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a CPU timer")]
 
@@ -134,7 +134,9 @@ def test_rev_text(tmp_path, monkeypatch):
         with contextlib.suppress(TooSlowError):  # a script may well loop for ever
             for statement in statements:
                 try:
-                    describe(statement) if isinstance(statement, RevError) else fresh.execute(statement)
+                    list(map(describe, statement.errors)) if isinstance(statement, Malformed) else fresh.execute(
+                        statement
+                    )
                 except RevError as error:
                     describe(error)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from revlite.errors import RevError, Source
 from revlite.syntax import ast
-from revlite.syntax.parser import is_complete, parse, parse_past_errors
+from revlite.syntax.parser import Malformed, is_complete, parse, parse_past_errors
 
 
 def statements(text):
@@ -103,7 +103,31 @@ def test_messages(text, place, words):
 
 def test_reading_goes_on_past_errors():
     found = parse_past_errors(Source("", "a\nb * * 2\nc\nf(1\nd\nif (a) {\n 1 1\n}\ne"))
-    assert ["!" if isinstance(each, RevError) else each.span.text for each in found] == list("a!c!!e")
+    assert ["!" if isinstance(each, Malformed) else each.span.text for each in found] == list("a!c!d!e")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "for (i in 1:3) {\n a +* 1 #!\n b\n if (c) { d d } else { #!\n 3 <- e #!\n }\n}\nf",
+        "function f(x,, y) { #!\n x $ y #!\n return x\n}",
+        "for (i in 1:3 { #!\n x[i <- 2\n y #!\n}",
+        "for i in 1:3 #!\n{\n a b #!\n}",
+        "{\n if (a +* b) c #!\n else d\n if (a) b b #!\n else c\n}",
+        "if (a) {\n b\n}\nelse if (c) { #!\n d d #!\n} else {\n e\n}",
+        "{\n f(g(1)\n x ~ h(2) #!\n y ~ h(2)) #!\n}",
+        "{\n f(a=1\n b=2, #!\n c=3\n d=4)\n x x #!\n}",
+        'if (a == "b) { #!\n print("c")\n print(d") #!\n print("e")\n}',
+        'x <- "one\ntwo"\n{\n y <- "one\ntwo"\n a a #!\n z <- "last #!\n}',
+        "t <- '((a,b),c);' #!\nu <- \u201c(a;\u201d #!\nv <- {1, 2} #!\nw",
+        "x <- a +* b + #!\n c *\n d\n{ y <- } #!\n} #!\nf <- function(x) { #!\n x x #!\n}",
+        "while (a) { #!\n b b #!\n if (c) { d } e #!\n f",
+    ],
+)
+def test_each_mistake_gives_one_error_on_its_line(text):
+    found = parse_past_errors(Source("", text))
+    lines = sorted(error.span.line for each in found if isinstance(each, Malformed) for error in each.errors)
+    assert lines == [number for number, line in enumerate(text.splitlines(), 1) if line.endswith("#!")]
 
 
 @pytest.mark.parametrize("text", ["x <-", "f(1,\n", "if (a)", "function f(x)\n", "{ a\n", '"abc', "if (a) b else"])
@@ -129,4 +153,5 @@ PIECES = [*'()[]{},;.\n"#?_!^-=x1$ ', "<-", "++", "|>", "a.b", "f(", " if ", " e
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_any_text_gives_statements_or_placed_errors(text):
     for found in parse_past_errors(Source("", text)):
-        assert 0 <= found.span.start <= found.span.end <= len(text)
+        for each in [found, *getattr(found, "errors", ())]:
+            assert 0 <= each.span.start <= each.span.end <= len(text)

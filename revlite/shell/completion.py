@@ -17,7 +17,7 @@ from revlite.language.workspace import Workspace
 from revlite.library.help import is_named, methods_for, summary
 from revlite.shell.lexer import CONSTANTS, KEYWORDS
 from revlite.syntax.build import Word
-from revlite.syntax.parser import words
+from revlite.syntax.grammar import words
 
 Candidates = dict[str, str]  # each with a short description
 

@@ -39,11 +39,12 @@ class Session:
 
     def run(self, source: Source, keep_going: bool = False) -> bool:
         """Run a source's statements up to the first that fails, or past it. Says whether all of them worked."""
-        from revlite.syntax.parser import parse_past_errors
+        from revlite.syntax.parser import Malformed, parse_past_errors
 
         worked = True
         for statement in parse_past_errors(source):
-            if error := statement if isinstance(statement, RevError) else self.attempt(self.load(), statement):
+            error = statement.errors[0] if isinstance(statement, Malformed) else self.attempt(self.load(), statement)
+            if error:
                 self.report(error)
                 worked = False
                 if not (keep_going or self.keep_going):

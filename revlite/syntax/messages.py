@@ -1,5 +1,6 @@
 """Puts a syntax error into plain words."""
 
+import itertools
 import unicodedata
 from collections.abc import Collection, Sequence
 
@@ -50,6 +51,15 @@ def stray(word: Word) -> RevError:
     return RevError(HABITS.get(word.text, f"{word.text!r} ({name}) has no meaning in Rev."), word.span)
 
 
+def runaway_string(word: Word, before: Sequence[Word]) -> RevError | None:
+    """The error for a string of several lines, if it ends on the line where `word` went wrong."""
+    line_start = word.span.start - word.span.column + 1
+    for earlier in itertools.takewhile(lambda each: each.span.end > line_start, reversed(before)):
+        if earlier.type == "STRING" and earlier.span.start < line_start:
+            return RevError("This string runs past the end of its line. Is its closing '\"' missing?", earlier.span)
+    return None
+
+
 def unfinished(before: Sequence[Word], brackets: Sequence[Word]) -> RevError:
     """The error for text that ends after the words `before`, with `brackets` still open."""
     if brackets:
@@ -61,9 +71,6 @@ def unfinished(before: Sequence[Word], brackets: Sequence[Word]) -> RevError:
 
 def unexpected(word: Word, before: Sequence[Word], brackets: Sequence[Word], expected: Collection[str]) -> RevError:
     """The error for a `word` that cannot follow those `before` it, where the terminals `expected` could."""
-    for earlier in before:
-        if earlier.type == "STRING" and "\n" in earlier.text:
-            return RevError("This string runs past the end of its line. Is its closing '\"' missing?", earlier.span)
     if advice := habit(word, before, brackets, expected):
         return RevError(advice, word.span)
     found = "the end of the line" if word.type == "NEWLINE" else f"'{word.text[:40]}'"
