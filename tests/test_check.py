@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from revlite.jit.cache import on_compile
 from revlite.library import registry
 from revlite.shell import rehearsal
 from revlite.shell.cli import main
@@ -56,9 +57,50 @@ def test_every_fault_is_reported_once_and_its_effects_are_not(check, tmp_path):
         "dnNormal(0, sdd=1)",
     ]
     places, said = check("\n".join(lines))
-    assert sorted(places) == ["a.Rev:1", "a.Rev:10", "a.Rev:3", "a.Rev:5", "a.Rev:5", "b.Rev:1", "b.Rev:2"]
-    for cause in ("gone.nex", "'dnCDBDP' is not supported yet", "clmap", "Found 7 faults"):
+    assert sorted(places) == sorted([*(f"a.Rev:{line}" for line in (1, 3, 5, 5, 9, 10)), "b.Rev:1", "b.Rev:2"])
+    for cause in ("gone.nex", "'dnCDBDP' is not supported yet", "clmap", "Found 8 faults"):
         assert cause in said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "for (i in 1:3) {\n x[i] ~ dnExp(1,, 2) #!\n y[i] ~ dnCDBDP(1) #!\n z <- 'a' #!\n}\nsum(x); y[1]; z",
+        "function Real f(x) {\n x x #!\n sqrrt(x) #!\n}\ng <- function(x) { x } #!\nf(1); g(2)\nh(3) #!",
+        'source("gone.Rev") #!\nits_variable + 1\nits_function(1)\ndnCDBDP(1) #!\nexp(1, 2) #!',
+        "x <- gone #!\nx <- 1\nx.size() #!",
+        "r ~ dnExp(1); m ~ dnExp(1)\ny ~ dnNormal(m, r,, ) #!\nmcmc(model(m), [], [mvScale(r)])",
+        COIN + CHAIN + 'chain.run(10)\nt = readTrace("out/coin.log", brunin=1) #!\nt[1].summarize(mas=0.9)',
+        COIN + 'c = mcmc(model(p), [mnModel("a.log")], nruns=2); c.run(5)\nreadTrace("a.log", nruns=2); summary(c)',
+        "q()\nThese notes are never read.",
+    ],
+)
+def test_a_fault_hides_no_other_and_brings_no_false_one(check, text):
+    places, _ = check(text)
+    marked = [f"a.Rev:{number}" for number, line in enumerate(text.splitlines(), 1) if line.endswith("#!")]
+    assert sorted(places) == marked
+
+
+def test_a_file_that_is_not_reached_is_read_but_not_run(check, tmp_path):
+    (tmp_path / "b.Rev").write_text('function f() 1\nx x\nsystem("ls")\nsource("b.Rev")')
+    places, said = check('if (FALSE) { source("b.Rev"); f() }')
+    assert places == ["b.Rev:2"]
+    assert "Not run" not in said
+
+
+def test_a_trial_stops_within_a_long_generation(check):
+    _, said = check(COIN + "mcmc(model(p), [], [mvSlide(p, weight=1e8)]).run(1e6)")
+    assert int(re.search(r"about (\d+) days", said)[1]) > 1  # 1e14 proposals, at even a nanosecond each
+
+
+def test_with_no_time_to_compile_all_but_the_timing_is_checked(check, monkeypatch):
+    monkeypatch.setattr(rehearsal, "COMPILE_SECONDS", 0)
+    monkeypatch.setattr(rehearsal.Analysis, "__init__", lambda *_: on_compile.get()())  # as at a missing kernel
+    script = COIN + "a ~ dnNormal(p, 1)\n" + CHAIN + 'chain.run("long")\nchain.run(9)\nreadTrace("out/coin.log")\n'
+    places, said = check(script + "k.clamp(11)\n" + CHAIN)
+    assert places == ["a.Rev:6", "a.Rev:10"]
+    for words in ("Automatic moves", "Add --precompile", "'k' has density 0"):
+        assert words in said
 
 
 def test_nodes_with_no_move_are_named(check):

@@ -8,6 +8,10 @@ from revlite.graph.types import Type
 from revlite.graph.vectors import HOLE, PICKED, is_gathered
 
 
+class OutsideModel(RevError):
+    """A move or monitor names a variable that is not linked to the model."""
+
+
 class Model:
     """`nodes` lists parents before children, except that a vector may come after a node that picks from it."""
 
@@ -52,7 +56,7 @@ class Model:
             if each.name in self.named:
                 self.copies[each] = self.named[each.name]
             elif each.is_stochastic:
-                raise RevError(f"'{each}' is not in the model. Add it, as in model(..., {each}).")
+                raise OutsideModel(f"'{each}' is not in the model. Add it, as in model(..., {each}).")
             else:
                 missing.add(each)
                 pending += each.parents

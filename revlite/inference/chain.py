@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,11 @@ from revlite.engine.sampler import Sampler
 from revlite.engine.samples import Samples
 from revlite.engine.slots import Field, fields_of, rebuilt
 from revlite.errors import RevError
-from revlite.graph import law
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
-from revlite.graph.vectors import leaves
 from revlite.inference.deferred import Move
 from revlite.inference.pace import Pace
+from revlite.inference.start import find_start, redraw
 from revlite.inference.storage.checkpoints import Saved
 from revlite.inference.storage.fingerprint import distinct, stochastic_by_name
 from revlite.inference.tuning import Tuner, next_adaptation
@@ -56,7 +54,7 @@ class Chain:
             self._restore(saved)
             return
         if from_prior:
-            self._redraw()
+            redraw(self.model, rng)
         self._start()
 
     def forget_age(self) -> None:
@@ -176,7 +174,7 @@ class Chain:
 
     def _start(self) -> None:
         if not self._lower():
-            self._find_start()
+            find_start(self.model, self.rng, self.recipe.tries)
             if not self._lower():
                 raise RevError("The chain cannot start: the density of its first values is not finite.")
         self.tuner = Tuner(self.sampler.proposals)
@@ -189,26 +187,6 @@ class Chain:
         self.sampler.heat(*self._heats)
         return self.sampler.start()
 
-    def _redraw(self, with_search: bool = False) -> None:
-        free = [node for node in self.model.free if not node.pinned]
-        for node in free:
-            law.redraw(node, self.rng)
-        for node in free if with_search else ():
-            node.law.suit_children(node, self.rng)
-
-    def _find_start(self) -> None:
-        """Redraw while the density is 0. Priors are checked first, as they are the cheaper."""
-        nodes = sorted((n for n in self.model.stochastic if n not in self.model.ignored), key=lambda node: node.clamped)
-        tries = self.recipe.tries if any(not node.pinned for node in self.model.free) else 1
-        for attempt in range(max(tries, 1), 0, -1):
-            impossible = next((node for node in nodes if not np.isfinite(node.law.density(node).value).all()), None)
-            if impossible is None:
-                return
-            if attempt > 1:
-                self._redraw(with_search=isqrt(tries - attempt) ** 2 == tries - attempt)  # ever more seldom
-        assert impossible
-        raise RevError(_why_impossible(impossible, tries))
-
 
 def next_multiple(after: int, period: int) -> int:
     return (after // period + 1) * period
@@ -218,12 +196,3 @@ def _shaped_like(models: list[Field], arrays: list[Any], name: str) -> list[Fiel
     if list(map(np.size, models)) != list(map(np.size, arrays)):
         raise RevError(f"In the checkpoint, '{name}' has another size.")
     return [np.array(array, like.dtype).reshape(like.shape) for like, array in zip(models, arrays, strict=True)]
-
-
-def _why_impossible(node: AnyNode, tries: int) -> str:
-    parameters = [leaf for parent in node.parents[0].parents for leaf in leaves(parent) if leaf.rule or leaf.name]
-    lines = [f"The chain cannot start: '{node}' has density 0{f' after {tries} tries' * (tries > 1)}."]
-    lines.append(f"  {node} ~ {node.formula()}{f', at {node.span}' if node.span else ''}")
-    lines += [f"  {each} = {each.shown()}" for each in [node, *parameters[:12]] if not each.type.linked]
-    advice = "Check that the data are possible under the priors, or choose a start with setValue."
-    return "\n".join([*lines, advice])

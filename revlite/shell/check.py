@@ -1,30 +1,41 @@
 """`--check`: runs a script without its sampling and writing, and reports all that is wrong with it."""
 
+import contextlib
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
-from revlite.errors import Quit, RevError, Source
+from revlite.errors import Quit, RevError, Source, nearest
+from revlite.files import read_script
+from revlite.graph.model import OutsideModel
+from revlite.language.declare import Builtin
 from revlite.language.functions import walk
 from revlite.shell.rehearsal import Rehearsal, Unknowable
 from revlite.shell.session import Session
 from revlite.syntax import ast
-from revlite.syntax.parser import parse_past_errors
+from revlite.syntax.parser import Malformed, parse_past_errors
+
+MOST_FAULTS = 200
+# For text that does not parse: the names that it seems to define, and those that it seems to change.
+DEFINED = re.compile(r"\b(?:function|procedure)\s+(?:\w+[\[\]]*\s+)?(\w+)|(\w+)\s*(?:<-|=)\s*function\b")
+CHANGED = re.compile(r"(?m)(?:^|[;{])\s*(\w+)|\b(\w+)(?:\[[^\]\n]{0,80}\])*\s*(?:<-|:=|~)")
+VARIABLE = re.compile(r"\b([^\W\d]\w*+)(?!\s*(?:\(|=(?!=)))")  # not a call or a label
 
 
-def check(session: Session, sources: list[Source]) -> bool:
+def check(session: Session, sources: list[Source], compiles_all: bool) -> bool:
     """Says whether no fault was found."""
     with tempfile.TemporaryDirectory() as scratch:
-        checker = Checker(session, Path(scratch))
-        try:
+        checker = Checker(session, Path(scratch), compiles_all)
+        with contextlib.suppress(Quit):
             for source in sources:
                 checker.run(source)
-        except Quit:
-            pass
+        checker.read_unreached_files()
         checker.look_up_names()
     faults, skipped = len(checker.faults), checker.skipped
     lines = [f"Found {faults} fault{'s' * (faults > 1)}." if faults else "Found no fault."]
+    if faults > MOST_FAULTS:
+        lines.append(f"Only the first {MOST_FAULTS} are shown.")
     if skipped:
         count = f"{len(skipped)} statement{'s' * (len(skipped) > 1)}"
         lines.append(f"Passed over {count}, from {skipped[0].span} on, for want of a run's output or a failed result.")
@@ -35,61 +46,111 @@ def check(session: Session, sources: list[Source]) -> bool:
 class Checker:
     """Goes on past faults. What then fails only for want of an earlier result is passed over."""
 
-    def __init__(self, session: Session, scratch: Path) -> None:
+    def __init__(self, session: Session, scratch: Path, compiles_all: bool) -> None:
         self.session = session
-        self.workspace = Rehearsal(session.sink, scratch, session.seed, run_source=self.run)
+        self.workspace = Rehearsal(session.sink, scratch, session.seed, self.run, compiles_all)
         session.prepare(self.workspace)
-        self.faults: set[tuple[str, str]] = set()
-        self.statements: list[ast.Syntax] = []
+        self.faults: set[tuple[str, int, int] | str] = set()  # by place, or else by message
         self.skipped: list[ast.Syntax] = []
-        self._unknown: set[str] = set()  # variables that a failed statement should have set
+        self._parts: list[ast.Syntax] = []  # of all statements, those that did not run too
+        self._files: set[str] = set()
+        self._unset: set[str] = set()  # the variables that a failed statement should have set
+        self._undefined: set[str] = set()  # and the functions
+        self._lacks_a_file = False  # a `source` failed, so any name may be missing
 
-    def run(self, source: Source) -> None:
+    def run(self, source: Source, only_reads: bool = False) -> None:
+        is_new = source.name not in self._files or source.name == "<expression>"
+        self._files.add(source.name)
         for statement in parse_past_errors(source):
-            if isinstance(statement, RevError):
-                self._report(statement)
-                self._unknown.update(_first_name_on_line(statement))
-                continue
-            self.statements.append(statement)
-            if error := self.session.attempt(self.workspace, statement):
-                self._judge(statement, error)
+            parts = list(walk(statement.remains if isinstance(statement, Malformed) else statement))
+            self._parts += parts * is_new
+            if isinstance(statement, Malformed):
+                self._report_malformed(statement)
+            elif not only_reads:
+                self._attempt(statement, parts)
+
+    def read_unreached_files(self) -> None:
+        """Those that are sourced by name in what did not run."""
+        for part in self._parts:  # which grows meanwhile
+            match part:
+                case ast.Call(_, "source", (ast.Argument(value=ast.Literal(value=str(name))), *_)):
+                    with contextlib.suppress(RevError):
+                        if name not in self._files:
+                            self.run(Source(name, read_script(self.workspace.path(name))), only_reads=True)
 
     def look_up_names(self) -> None:
-        """Report unknown functions and methods in what did not run, too."""
-        parts = [part for statement in self.statements for part in walk(statement)]
-        defined = {part.name for part in parts if isinstance(part, ast.Definition)}
+        """Report unknown functions, methods and labels in what did not run, too."""
+        own = self._undefined | {part.name for part in self._parts if isinstance(part, ast.Definition)}
         registry = self.workspace.registry
-        for part in parts:
-            if isinstance(part, ast.Call) and part.name not in defined:
-                try:
+        for part in self._parts:
+            try:
+                if isinstance(part, ast.MethodCall):
+                    if part.name not in registry.methods:
+                        is_known = f".{part.name}" in registry.unsupported()
+                        cause = "is not supported yet." if is_known else "does not exist."
+                        raise RevError(f"The method '{part.name}' {cause}")
+                    self._require_labels(part, registry.methods[part.name])
+                elif isinstance(part, ast.Call) and part.name not in own and not self._may_be_lost(part.name):
                     self.workspace.site(part.name, ()).require()
-                except RevError as error:
-                    self._report(error.at(part.span))
-            elif isinstance(part, ast.MethodCall) and part.name not in registry.methods:
-                is_known = f".{part.name}" in registry.unsupported()
-                cause = "is not supported yet" if is_known else "does not exist"
-                self._report(RevError(f"The method '{part.name}' {cause}.", part.span))
+                    self._require_labels(part, registry.functions.get(part.name, ()))
+            except RevError as error:
+                self._report(error.at(part.span))
 
-    def _judge(self, statement: ast.Syntax, error: RevError) -> None:
-        involved = re.findall(r"(\w++)(?!\s*[(=])", (error.span or statement.span).text)  # not calls or labels
-        if isinstance(error, Unknowable) or self._unknown.intersection(involved):
+    def _require_labels(self, call: ast.Call | ast.MethodCall, overloads: Sequence[Builtin]) -> None:
+        known = [label for builtin in overloads for parameter in builtin.parameters for label in parameter.labels]
+        for label in filter(None, (argument.label for argument in call.arguments)):
+            if not any(each.startswith(label) for each in known):
+                if any(f"{each.name}({label}=)" in self.workspace.registry.unsupported() for each in overloads):
+                    raise RevError(f"RevBayes's argument '{label}' of {call.name} is not supported yet.")
+                raise RevError(f"{call.name}: there is no argument '{label}'.{nearest(label, known)}")
+
+    def _attempt(self, statement: ast.Syntax, parts: list[ast.Syntax]) -> None:
+        error = self.session.attempt(self.workspace, statement)
+        if not error:
+            if isinstance(statement, ast.Assignment) and isinstance(statement.target, ast.Name):
+                self._unset.discard(statement.target.name)
+            return
+        if isinstance(error, Unknowable) or self._follows_from_a_fault(error, statement):
             self.skipped.append(statement)
         else:
             self._report(error)
-        assignments = (part for part in walk(statement) if isinstance(part, ast.Assignment))
-        self._unknown.update(_variable(each.target) for each in assignments)
+        self._unset.update(_variable(part.target) for part in parts if isinstance(part, ast.Assignment))
+        self._undefined.update(part.name for part in parts if isinstance(part, ast.Definition))
+        self._lacks_a_file |= any(isinstance(part, ast.Call) and part.name == "source" for part in parts)
+
+    def _follows_from_a_fault(self, error: RevError, statement: ast.Syntax) -> bool:
+        """Whether it is for want of a variable, function or link that an earlier statement should have given."""
+        if isinstance(error, OutsideModel) and (self._unset or self._lacks_a_file):
+            return True
+        text = (error.span or statement.span).text
+        if self._lacks_a_file and text.isidentifier():
+            return True
+        called = re.match(r"\w+(?=\s*\()", text)
+        if called and (called[0] in self._undefined or self._may_be_lost(called[0])):
+            return True
+        return bool(self._unset.intersection(VARIABLE.findall(text)))
+
+    def _may_be_lost(self, function: str) -> bool:
+        """Whether a file that could not be sourced might define it."""
+        registry = self.workspace.registry
+        return self._lacks_a_file and function not in registry.functions and function not in registry.unsupported()
+
+    def _report_malformed(self, statement: Malformed) -> None:
+        for error in statement.errors:
+            self._report(error)
+        text = statement.span.text
+        self._unset.update("".join(names) for names in CHANGED.findall(text))
+        self._undefined.update("".join(names) for names in DEFINED.findall(text))
+        self._lacks_a_file |= bool(re.search(r"\bsource\s*\(", text))
 
     def _report(self, error: RevError) -> None:
-        place = (str(error.span), error.span.text if error.span else error.message)
-        if place not in self.faults:
-            self.faults.add(place)
-            self.session.report(error)
+        span = error.span
+        key = (span.source.name, span.start, span.end) if span else error.message
+        if key not in self.faults:
+            self.faults.add(key)
+            if len(self.faults) <= MOST_FAULTS:
+                self.session.report(error)
 
 
 def _variable(target: ast.Syntax) -> str:
     return _variable(target.vector) if isinstance(target, ast.Index) else target.span.text
-
-
-def _first_name_on_line(error: RevError) -> Iterator[str]:
-    if (span := error.span) and (name := re.match(r"\s*(\w+)", span.source.text[span.start - span.column + 1 :])):
-        yield name[1]

@@ -33,7 +33,7 @@ def main(arguments: Sequence[str]) -> int:
     try:
         if flags.install_kernel or flags.kernel:
             return _jupyter(session, flags.kernel)
-        if flags.precompile:
+        if flags.precompile and not flags.check:
             from revlite.shell.precompile import precompile
 
             precompile(session.sink)
@@ -57,7 +57,7 @@ def _run(session: Session, sources: list[Source], flags: argparse.Namespace) -> 
 
         if not sources:
             raise RevError("--check needs a script.")
-        return check(session, sources)
+        return check(session, sources, compiles_all=flags.precompile)
     if flags.resume and not sources:
         raise RevError("--resume needs the script that was stopped.")
     if not sources and not flags.cluster:
@@ -124,7 +124,7 @@ def _parser() -> argparse.ArgumentParser:
     flag("--resume", action="store_true", help="go on with a script from where it was stopped")
     flag("--cluster", metavar="ADDRESS", help="run analyses on the workers of this dask.distributed scheduler")
     flag("--check", action="store_true", help="report the script's faults and needs, without sampling or writing")
-    flag("--precompile", action="store_true", help="compile the common kernels now, ahead of a class")
+    flag("--precompile", action="store_true", help="compile the common kernels now; with --check, those of the script")
     flag("--install-kernel", action="store_true", help="register the Jupyter kernel for this user")
     flag("--kernel", help=argparse.SUPPRESS)  # how Jupyter starts it
     flag("--traceback", action="store_true", help="show Python's traceback for a fault in revlite itself")

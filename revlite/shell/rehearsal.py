@@ -1,37 +1,55 @@
 """A workspace that leaves no trace: it writes to a scratch folder, and times analyses in place of running them."""
 
+import contextlib
 import functools
 import inspect
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from datetime import timedelta
 from pathlib import Path
-from typing import Any
-
-import psutil
+from typing import Any, NoReturn
 
 from revlite.errors import RevError, Source
 from revlite.files import read_script
+from revlite.graph.model import Model
 from revlite.inference.analyses.mcmc import Mcmc
-from revlite.inference.running.analysis import FOR_EVER, Analysis, Stage
-from revlite.inference.running.job import NOT_BEGUN, Job, Place
+from revlite.inference.chain import Recipe
+from revlite.inference.running.analysis import Analysis, Stage
+from revlite.inference.running.job import NOT_BEGUN
+from revlite.inference.start import find_start
+from revlite.jit.cache import on_compile
 from revlite.language.declare import Builtin
 from revlite.language.workspace import Workspace
-from revlite.library import registry
-from revlite.library.analyses import marginal, mcmc, predictive
-from revlite.library.analyses.sites import Runs
-from revlite.library.workspace import descending
+from revlite.library import registry, summary
+from revlite.library.analyses import marginal, mcmc, optimize, predictive
+from revlite.library.analyses.sites import Runs, prepared
+from revlite.library.plots import runs
+from revlite.library.workspace import descending, source
+from revlite.shell.trial import estimate
 from revlite.sink import Sink
 
-TRIAL_SECONDS = 0.3
-MEGABYTE = 1e6
-NEED_A_REAL_RUN = (mcmc.initialize, marginal.join_stones, predictive.simulate, predictive.summarize)
+TRIAL_SECONDS, FULL_TRIALS = 0.3, 6  # further trials get ever shorter, as a loop may hold hundreds
+COMPILE_SECONDS = 5.0
+ANALYSES = (mcmc.mcmc, mcmc.mcmcmc, marginal.power_posterior)
+WRITE_AFTER_A_RUN = (mcmc.initialize, marginal.join_stones, predictive.simulate, predictive.summarize)
+NEED_A_REAL_RUN = (*WRITE_AFTER_A_RUN, optimize.optimize, summary.of_run, runs.plot_run, runs.plot_skyline)
+NOT_TIMED = "Not timed: this machine has more to compile first. Add --precompile to do that now, for the run too."
 
 
 class Unknowable(RevError):
     """Only a real run could give what is asked for."""
+
+
+class _OutOfTime(Exception):
+    """A kernel is missing, and compiling has had its time."""
+
+
+class _Unbuilt:
+    """Stands for an analysis whose kernels are missing, so that the arguments of its methods are still checked."""
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise Unknowable("This analysis is not compiled.")
 
 
 class _NotesOnly(Sink):
@@ -43,24 +61,22 @@ class _NotesOnly(Sink):
 
 
 class Rehearsal(Workspace):
-    """Estimates go to `report`, and what the script prints goes nowhere. `run_source` runs a sourced file."""
+    """Estimates go to `report`, and what the script prints goes nowhere. `run_source` runs a sourced file.
 
-    def __init__(self, report: Sink, scratch: Path, seed: int | None, run_source: Callable[[Source], None]) -> None:
-        self.report, self.scratch, self.run_source = report, scratch, run_source
+    Unless it `compiles_all`, it does without a trial where compiling for one takes more than a few seconds.
+    """
+
+    def __init__(
+        self, report: Sink, scratch: Path, seed: int | None, run_source: Callable[[Source], None], compiles_all: bool
+    ) -> None:
+        self.report, self.scratch, self.run_source, self.compiles_all = report, scratch, run_source, compiles_all
         self._promised: set[Path] = set()  # the logs of the runs that were only timed
         self._any_file_may_exist = False
+        self._compiling_since: float | None = None
+        self._trials = 0
         real = registry()
-        builtins = [
-            *(_with_body(each, self._source) for each in real.functions["source"]),
-            *(_with_body(each, self._system) for each in real.functions["system"]),
-            *(
-                _with_body(each, self._pass_over) if each.body in NEED_A_REAL_RUN else each
-                for each in real.builtins
-                if each.is_method
-            ),
-        ]
-        super().__init__(real.overridden(builtins), _NotesOnly(report), seed=seed)
-        self.service(Runs).rehearse = self._rehearse
+        super().__init__(real.overridden(list(map(self._rehearsed, real.builtins))), _NotesOnly(report), seed=seed)
+        self.service(Runs).rehearse = self._try_stage
 
     def destination(self, name: str) -> Path:
         return self.scratch.joinpath(*Path(os.path.abspath(super().path(name))).parts[1:])
@@ -73,6 +89,17 @@ class Rehearsal(Workspace):
             raise Unknowable(f"Only a run writes '{name}'.")
         return real
 
+    def _rehearsed(self, builtin: Builtin) -> Builtin:
+        if builtin.body is source:
+            return _with_body(builtin, self._source)
+        if builtin.name == "system":
+            return _with_body(builtin, self._system)
+        if builtin.body in ANALYSES:
+            return _with_body(builtin, functools.partial(self._analysis, builtin.body))
+        if builtin.body in NEED_A_REAL_RUN:
+            return _with_body(builtin, functools.partial(self._pass_over, builtin.body in WRITE_AFTER_A_RUN))
+        return builtin
+
     def _source(self, file: str, **_: Any) -> None:
         with descending(self, file):
             self.run_source(Source(file, read_script(self.path(file))))
@@ -81,58 +108,82 @@ class Rehearsal(Workspace):
         self.report.out(f"Not run: {command}")
         self._any_file_may_exist = True
 
-    def _pass_over(self, **_: Any) -> None:
-        self._any_file_may_exist = True
+    def _pass_over(self, writes: bool, /, **_: Any) -> None:
+        self._any_file_may_exist |= writes
         raise Unknowable("This needs a real run.")
 
-    def _rehearse(self, analysis: Analysis, stage: Stage) -> None:
+    def _analysis(self, build: Callable[..., Analysis], /, **arguments: Any) -> Analysis | _Unbuilt:
+        with self._compiling_briefly():
+            return build(**arguments)
+        setup, remarks = prepared(self, arguments["model"], arguments.get("monitors"), arguments.get("moves"))
+        self.report.out("\n".join([f"{setup.recipe.model}.", *remarks]))
+        with self._compiling_briefly():
+            self._find_start(setup.recipe.model, arguments.get("ntries", Recipe.tries))
+        self.report.out(NOT_TIMED)
+        self._any_file_may_exist = True
+        return _Unbuilt()
+
+    def _find_start(self, model: Model, tries: int) -> None:
+        """As a chain would, but without the densities that only run compiled."""
+        uncompiled = []
+        for node in model.stochastic:
+            try:
+                _ = node.law.density(node).value
+            except _OutOfTime:
+                uncompiled.append(node)
+        if uncompiled:
+            self.report.out(f"The density at the start is not checked for {', '.join(map(str, uncompiled[:5]))}.")
+        model.ignored |= set(uncompiled)
+        find_start(model, self.rng, tries)
+
+    @contextlib.contextmanager
+    def _compiling_briefly(self) -> Iterator[None]:
+        """Leaves the block at a missing kernel, if some seconds have passed since the first one."""
+        announce = on_compile.get()
+
+        def allow() -> None:
+            self._compiling_since = self._compiling_since or time.process_time()
+            if not self.compiles_all and time.process_time() - self._compiling_since >= COMPILE_SECONDS:
+                raise _OutOfTime
+            announce()
+
+        earlier = on_compile.set(allow)
+        try:
+            with contextlib.suppress(_OutOfTime):
+                yield
+        finally:
+            on_compile.reset(earlier)
+
+    def _try_stage(self, analysis: Analysis, stage: Stage) -> None:
         if analysis.preface:
             self.report.out(analysis.preface.partition(". ")[2])  # without the version and seed
             analysis.preface = ""
         for job in analysis.jobs:
             job.legs, job.generation = stage.legs(job), NOT_BEGUN
             job.rewind()
-        if busy := [job for job in analysis.jobs if job.legs]:
-            self.report.out(f"{stage.name}: {self._estimate(analysis, busy)}")
+        if any(job.legs for job in analysis.jobs):
+            self.report.out(f"{stage.name}: {self._estimate(analysis)}")
         if isinstance(analysis, Mcmc):
-            places = [job.place for job in analysis.jobs] + [Place()] * (analysis.combine != "none")
-            self._promised |= {analysis.output.path(at.of(file)) for file in analysis.filenames for at in places}
+            names = [*analysis.filenames, *(job.place.of(name) for job in analysis.jobs for name in analysis.filenames)]
+            self._promised.update(map(analysis.output.path, names))
         else:
             self._any_file_may_exist = True
 
-    def _estimate(self, analysis: Analysis, jobs: list[Job]) -> str:
-        cores = self.options.cores
-        for job in jobs if isinstance(analysis, Mcmc) else jobs[:cores]:  # those that are in memory together
-            job.wake()
-        seconds, size = _trial(jobs[0])
-        work, span = sum(leg.last - leg.first for job in jobs for leg in job.legs), ""
-        if work >= FOR_EVER // 2:
-            work, span = 100_000 * len(jobs), " for every 100,000 generations"
-        lanes = min(cores, len(jobs) * len(analysis.setup.tempering.heats))
-        duration = timedelta(seconds=max(1, round(min(seconds * work / lanes, 1e13))))
-        logs = f" and {size * work / MEGABYTE:,.1f} MB of logs" if size else ""
-        memory = psutil.Process().memory_info().rss / MEGABYTE
-        return f"about {duration}{logs}{span}, on {lanes} core{'s' * (lanes > 1)} with {memory:,.0f} MB of memory."
+    def _estimate(self, analysis: Analysis) -> str:
+        jobs, cores = [job for job in analysis.jobs if job.legs], self.options.cores
+        self._trials += 1
+        with self._compiling_briefly():
+            for job in jobs if analysis.stays_awake else jobs[:cores]:
+                job.wake()
+            return estimate(jobs, cores, TRIAL_SECONDS / max(1, self._trials - FULL_TRIALS))
+        return NOT_TIMED
 
 
-def _with_body(builtin: Builtin, body: Callable[..., None]) -> Builtin:
+def _with_body(builtin: Builtin, body: Callable[..., Any]) -> Builtin:
     """A built-in with the same signature, which hands its arguments to `body` by name."""
 
     @functools.wraps(builtin.body)
-    def stand_in(*positional: Any, **labelled: Any) -> None:
-        body(**inspect.signature(builtin.body).bind(*positional, **labelled).arguments)
+    def stand_in(*positional: Any, **labelled: Any) -> Any:
+        return body(**inspect.signature(builtin.body).bind(*positional, **labelled).arguments)
 
     return replace(builtin, body=stand_in)
-
-
-def _trial(job: Job) -> tuple[float, float]:
-    """The processor seconds and bytes of log for one generation. The first turn also loads kernels, and is left out."""
-    job.turn(FOR_EVER, TRIAL_SECONDS / 3)
-    job.outbox.clear()
-    done, start = job.work_done, time.thread_time()
-    while not job.is_done and job.work_done < done + 2:
-        job.turn(FOR_EVER, TRIAL_SECONDS)
-    generations = max(1, job.work_done - done)
-    size = sum(len(piece.text) for piece in job.outbox if piece.filename)
-    job.outbox.clear()
-    return (time.thread_time() - start) / generations, size / generations
