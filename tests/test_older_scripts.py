@@ -148,7 +148,7 @@ def test_an_old_encoding_matters_only_in_the_names_of_a_tree(rev, reader):
     [
         ("dnPhyloCTMC(tree, fnJC(2), observationErrorProbability=0.1)", "'observationErrorProbability' .* not supp"),
         ('mnStochasticCharacterMap(cdbdp=tree, filename="maps.log")', "'cdbdp' .* not supported"),
-        (TRAITS + 'tree.dropTip("d"); x ~ dnPhyloCTMC(tree, fnJC(3)); x.clamp(data)', "'d' .* use excludeTaxa"),
+        (TRAITS + 'tree.dropTip("d"); x ~ dnPhyloCTMC(tree, fnJC(3)); x.clamp(data)', "(?s)'d' .*data.excludeTaxa"),
         ("mvAVMVN().removeVariable(tree)", "'removeVariable' is not supported"),
         ("treeTrace([tree]).computeEntropy(num_taxa=5)", "the trees have 4 taxa"),
     ],

@@ -40,6 +40,10 @@ class Law(Generic[T]):
         """A draw to replace `old`, from which it may take its size."""
         return self.draw(rng)
 
+    def start(self, rng: Rng) -> T | None:
+        """A first value, for a law that is given one or finds one more cheaply than a true draw. None draws."""
+        return None
+
     def adopt(self, x: AnyNode, value: T) -> T:
         """Check a value that the user gives to `x`, and return the form to keep. This may set a parameter to match."""
         return value
@@ -85,12 +89,13 @@ def _follows(law: AnyNode) -> bool:
 
 def stochastic(law: AnyNode, rng: Rng) -> AnyNode:
     node: AnyNode = Node(None, law.value.type, DRAWN, (law,))
-    redraw(node, rng)
+    redraw(node, rng, as_start=True)
     return node
 
 
-def redraw(node: AnyNode, rng: Rng) -> None:
-    value = node.law.draw(rng) if node._value is None else node.law.draw_again(rng, node._value)
+def redraw(node: AnyNode, rng: Rng, as_start: bool = False) -> None:
+    if not as_start or (value := node.law.start(rng)) is None:
+        value = node.law.draw(rng) if node._value is None else node.law.draw_again(rng, node._value)
     settle(node, node.type.cast(value), rng)
     node.pinned = False
 

@@ -15,7 +15,7 @@ from revlite.jit import Rng
 def redraw(model: Model, rng: Rng, with_search: bool = False) -> None:
     free = [node for node in model.free if not node.pinned]
     for node in free:
-        law.redraw(node, rng)
+        law.redraw(node, rng, as_start=True)
     for node in free if with_search else ():
         node.law.suit_children(node, rng)
 

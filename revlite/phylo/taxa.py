@@ -68,22 +68,17 @@ def repeated(names: Sequence[str]) -> str | None:
     return next(name for name, count in Counter(names).items() if count > 1)
 
 
-def match_taxa(
-    wanted: Sequence[Taxon], wanted_in: str, given: Sequence[Taxon], given_in: str, remedies: tuple[str, str] = ("", "")
-) -> list[int]:
-    """For each of `wanted`, its place in `given`. Both must hold the same names.
-
-    `remedies` end the messages for a taxon that `given` lacks, and for one that it has to spare.
-    """
+def match_taxa(wanted: Sequence[Taxon], wanted_in: str, given: Sequence[Taxon], given_in: str) -> list[int]:
+    """For each of `wanted`, its place in `given`. Both must hold the same names."""
     wanted_places, given_places = positions(wanted), positions(given)
-    for own, own_in, other, other_in, remedy in (
-        (wanted_places, wanted_in, given_places, given_in, remedies[0]),
-        (given_places, given_in, wanted_places, wanted_in, remedies[1]),
+    for own, own_in, other, other_in in (
+        (wanted_places, wanted_in, given_places, given_in),
+        (given_places, given_in, wanted_places, wanted_in),
     ):
         for name in own:
             if name not in other:
                 hint = nearest(name, other.keys() - own.keys()) or nearest(name, other)
-                raise RevError(f"The taxon '{name}' is in {own_in} but not in {other_in}.{hint}{remedy}")
+                raise RevError(f"The taxon '{name}' is in {own_in} but not in {other_in}.{hint}")
     return [given_places[taxon.name] for taxon in wanted]
 
 

@@ -122,3 +122,12 @@ def test_worked_examples(rev, text, expected):
 def test_mistakes_are_explained(rev, text, message):
     with pytest.raises(RevError, match=message):
         rev(text)
+
+
+@pytest.mark.parametrize("tips", ["a:1,b:1,c:1", "a:1,b:1,c:1,d:1,e:1,f:1", "a:1,f:1,g:1", "a:1,b:1,c:1,d:1,e:1"])
+def test_the_line_that_an_error_offers_makes_the_taxa_match(rev, tips):
+    rev(DATA + f'genes <- data; clear(data); genes.excludeTaxa("e"); psi <- readTrees(text="({tips});")[1]')
+    with pytest.raises(RevError, match="but not in the") as error:
+        rev("x ~ dnPhyloCTMC(psi, fnJC(4)); x.clamp(genes)")
+    rev(error.value.message.splitlines()[-1] + "; x.clamp(genes)")
+    assert float(rev("x.lnProbability()")) < 0

@@ -2,7 +2,9 @@
 
 from math import exp, log
 
+import numpy as np
 import pytest
+from scipy import stats
 
 from revlite.errors import RevError
 
@@ -158,3 +160,37 @@ def test_d_and_r_functions(rev):
     assert number(rev, "dBDP(rounded, lambda=1, rootAge=4, taxa=living)") == pytest.approx(log(8 / 24) - 11)
     assert number(rev, "rBDP(3, lambda=1, rootAge=4, taxa=living)[3].rootAge()") == 4
     assert number(rev, 'dUniformTopology(level, names=["Ape", "Bat", "Cat", "Dog"], log=FALSE)') == pytest.approx(1 / 3)
+
+
+def drawn(rev, statistic, draws=80):
+    rev(f"for (i in 1:{draws}) {{ t.redraw(); drawn[i] <- {statistic} }}")
+    return rev.workspace.variables["drawn"].value
+
+
+def test_a_fossil_s_age_is_drawn_from_the_prior_within_its_range(rev):
+    """Without births the fossil is an ancestor, and its age has a density in proportion to the rate of sampling."""
+    rev('pair = [taxon("a"), taxon("b", min=0.01, max=3)]')
+    rev("t ~ dnFBDP(originAge=3, lambda=1e-9, mu=0, psi=[4, 1], timeline=1, rho=1, taxa=pair)")
+    ages = drawn(rev, 'tmrca(t, clade("b"))')
+    assert stats.kstest(ages, lambda age: np.interp(age, [0.01, 1, 3], [0, 3.96 / 5.96, 1])).pvalue > 1e-3
+
+
+def test_a_draw_keeps_an_improbable_clade_at_its_true_age(rev):
+    """All 15 nodes of the clade lie below its crown, so that is the largest of 15 uniform ages."""
+    rev('for (i in 1:17) all[i] = taxon("t" + i); for (i in 1:16) most[i] = all[i]; all[18] = taxon("t18")')
+    rev('t ~ dnConstrainedTopology(dnUniformTimeTree(1, all), [clade(most), clade("t17", "t18")])')
+    assert stats.kstest(drawn(rev, "tmrca(t, clade(most))", 40), stats.beta(15, 1).cdf).pvalue > 1e-3
+
+
+def test_missing_species_make_a_drawn_clade_older(rev):
+    """A Yule node has the distribution function F of its age, and with 5 more splits below it F ** 6."""
+    rev(SETUP + 'three = [living[1], living[2], living[3]]; gaps = [clade("Ape", "Bat", missing=5)]')
+    rev("t ~ dnConstrainedTopology(dnBDP(lambda=1, rootAge=4, taxa=three, incompleteClades=gaps), gaps)")
+    ages = drawn(rev, "tmrca(t, gaps[1])", 40)
+    assert stats.kstest(ages, lambda age: (np.expm1(-age) / np.expm1(-4)) ** 6).pvalue > 1e-3
+
+
+def test_an_initial_tree_is_a_start_and_no_draw(rev):
+    rev(SETUP + "t ~ dnEBDP(lambdaRates=1, muRates=0, rootAge=4, taxa=living, initialTree=level)")
+    assert number(rev, "t.treeLength()") == 11
+    assert len(set(drawn(rev, "t.treeLength()", 3))) == 3

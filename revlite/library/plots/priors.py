@@ -43,7 +43,7 @@ def _simulated(model: Model, nodes: list[AnyNode]) -> dict[str, Numbers]:
     try:
         for _ in range(int(np.clip(WORK // work, FEWEST_DRAWS, MOST_DRAWS))):
             for node in free:
-                redraw(node, rng)
+                redraw(node, rng, as_start=True)
             rows.append(flattened([node.value for node in nodes]))
     except RevError:
         return {}

@@ -43,8 +43,7 @@ class Patterns:
 def compress(
     data: Alignment, taxa: Sequence[Taxon], n_states: int, coding: Coding, ambiguous_as_gap: bool = False
 ) -> Patterns:
-    remedies = " If it has no data, use addMissingTaxa.", " To leave it out, use excludeTaxa."
-    cells = data.cells[match_taxa(taxa, "the tree", data.included_taxa, "the alignment", remedies)]
+    cells = data.cells[match_taxa(taxa, "the tree", data.included_taxa, "the alignment")]
     allowed, scored, cells = _recode(data, taxa, cells, n_states, ambiguous_as_gap, coding.constant)
     kept = np.flatnonzero(~coding.bars(cells, allowed, scored))
     of_site, mask_of_site = np.full((2, cells.shape[1]), -1)

@@ -47,13 +47,19 @@ class Births:
         return np.sort(np.where((young < ages) & (ages < old), ages, old - (old - young) * quantiles))
 
 
+def is_tractable(tips: Vector) -> bool:
+    """Whether tips of these ages get exact draws."""
+    levels = len(np.unique(tips))
+    return levels == 1 or levels * len(tips) ** 2 <= EXACT_LIMIT
+
+
 def birth_death_histories(
     rng: Rng, epochs: Matrix, tips: Vector, start: float, from_origin: bool, unsampled: float = 0.0
 ) -> Callable[[], History]:
     """A source of histories. With `unsampled`, that many more splits exist, and the oldest are kept."""
     levels = np.unique(tips)
     with np.errstate(all="ignore"):
-        if len(levels) > 1 and len(levels) * len(tips) ** 2 <= EXACT_LIMIT:
+        if len(levels) > 1 and is_tractable(tips):
             lineages = _Lineages(epochs, tips, levels, start, from_origin)
             if lineages.possible:
                 return lambda: lineages.draw(rng)

@@ -28,7 +28,7 @@ from revlite.phylo.priors.birth_death import (
     ln_incomplete,
     setting,
 )
-from revlite.phylo.priors.birth_death_draws import birth_death_histories
+from revlite.phylo.priors.birth_death_draws import birth_death_histories, is_tractable
 from revlite.phylo.priors.history import History
 from revlite.phylo.priors.tips import TipAges, draw_tip_ages
 from revlite.phylo.taxa import Clade, Taxon
@@ -61,6 +61,9 @@ class BirthDeath(TimeTreeLaw):
         tips = np.zeros(len(self.taxa)) if self.living else draw_tip_ages(rng, self.taxa, start)
         unsampled = count_unsampled(len(tips), self.diversified.value) if self.diversified else 0.0
         return birth_death_histories(rng, self.epochs.value, tips, start, self.origin is not None, unsampled)
+
+    def simulates_exactly(self, tree: Tree) -> bool:
+        return super().simulates_exactly(tree) and not self.incomplete and is_tractable(tree.arrays.age[: tree.n_tips])
 
 
 @with_tree_d_and_r("BDP BirthDeath", "lambda=1, rootAge=2")

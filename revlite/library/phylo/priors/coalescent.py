@@ -26,6 +26,7 @@ from revlite.phylo.priors.coalescent import (
     CONSTANT,
     EXPONENTIAL,
     LINEAR,
+    SHAPE,
     coalescent_history,
     demography,
     interval_ends,
@@ -60,6 +61,11 @@ class Coalescent(TimeTreeLaw):
         tips, mergers = draw_tip_ages(rng, self.taxa, inf), self.mergers.value if self.mergers else []
         pieces = self.pieces(np.zeros(len(mergers) - 1) if self.mergers else self.changes).value
         return lambda: coalescent_history(rng, tips, pieces, mergers)
+
+    def simulates_exactly(self, tree: Tree) -> bool:
+        """A size that slopes towards the age of a later merger is drawn as if it were constant."""
+        is_sloping = self.mergers and self.pieces(np.arange(1.0, len(self.mergers.value))).value[0, SHAPE] == LINEAR
+        return super().simulates_exactly(tree) and not is_sloping
 
 
 def _count(label: str, pieces: Sized) -> int:
@@ -210,4 +216,4 @@ def coalescent_demography(
 def starting_tree(workspace: Workspace, taxa: list[Taxon], constraints: list[Clade] | None = None) -> TimeTree:
     """A random time tree that keeps the constraints, the ages that they state, and the fossils' ranges."""
     ages = [taxon.min_age for taxon in taxa] + [clade.age or 0.0 for clade in constraints or ()]
-    return coalescent(constant(max(ages, default=0.0) / 10 or 1.0), taxa, constraints).draw(workspace.rng)
+    return coalescent(constant(max(ages, default=0.0) / 10 or 1.0), taxa, constraints).start(workspace.rng)

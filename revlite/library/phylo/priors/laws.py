@@ -15,6 +15,7 @@ from revlite.graph.node import AnyNode, Node
 from revlite.jit import Rng, kernel
 from revlite.library.distributions.derived import with_d_and_r
 from revlite.library.phylo.priors.calibrations import suit_calibrations
+from revlite.library.phylo.priors.wandering import time_tree_proposals, wander
 from revlite.library.phylo.types import TIME_TREE
 from revlite.phylo.measures import is_binary
 from revlite.phylo.priors.constraints import (
@@ -38,7 +39,7 @@ Moves = list[tuple[str, dict[str, Any]]]
 
 @dataclass(kw_only=True, eq=False)
 class TreeLaw(Law[Tree]):
-    """A subclass gives `unconstrained` and `simulate`."""
+    """A subclass gives `unconstrained`, `simulate`, and `proposals` for when that gives no true sample."""
 
     taxa: Sequence[Taxon]
     rooted: bool = True
@@ -57,6 +58,13 @@ class TreeLaw(Law[Tree]):
     def simulate(self, rng: Rng) -> Tree:
         raise NotImplementedError
 
+    def simulates_exactly(self, tree: Tree) -> bool:
+        """Whether a tree from `simulate` is sure to be a true sample, and not just valid."""
+        raise NotImplementedError
+
+    def proposals(self, x: AnyNode) -> list[Call[float]]:
+        raise NotImplementedError
+
     def density(self, x: Any) -> Call[float]:
         tree = self.labelled(value_of(x))
         if isinstance(x, Node) and not x.random:  # the argument of dBDP or the like, which was never adopted
@@ -66,6 +74,11 @@ class TreeLaw(Law[Tree]):
         return Call(_if_kept, x, self._checklist(tree), self.unconstrained(x))
 
     def draw(self, rng: Rng) -> Tree:
+        check_compatible(self.constraints.rules(self.taxa), self.rooted)
+        tree = self.simulate(rng)
+        return tree if self.simulates_exactly(tree) else wander(rng, self, tree, self.proposals)
+
+    def start(self, rng: Rng) -> Tree:
         check_compatible(self.constraints.rules(self.taxa), self.rooted)
         return self.starting_tree(self.initial) if self.initial else self.simulate(rng)
 
@@ -124,10 +137,16 @@ class TimeTreeLaw(TreeLaw):
     def simulate(self, rng: Rng) -> Tree:
         taxa = as_living(self.taxa) if self.living else self.taxa
         rules = self.constraints.rules(taxa)
-        tree = draw_time_tree(rng, taxa, self.histories(rng, self._start(rng, rules)), rules)
+        tree = draw_time_tree(rng, taxa, self.histories(rng, self._top_age(rng, rules)), rules)
         return _with_root_at(tree, self.root_age.value) if self.root_age else tree
 
-    def _start(self, rng: Rng, rules: Sequence[Rule]) -> float:
+    def simulates_exactly(self, tree: Tree) -> bool:
+        return not self.constraints and not any(0 < taxon.min_age < taxon.max_age for taxon in tree.taxa)
+
+    def proposals(self, x: AnyNode) -> list[Call[float]]:
+        return time_tree_proposals(x, self.root_age is None, self.origin.value if self.origin else 0.0)
+
+    def _top_age(self, rng: Rng, rules: Sequence[Rule]) -> float:
         """The age to draw from. If that is too young but can be drawn again, the tree is one of density 0."""
         if not (start := self.root_age or self.origin):
             return inf
@@ -184,7 +203,7 @@ class TimeTreeLaw(TreeLaw):
     def suit_children(self, x: AnyNode, rng: Rng) -> None:
         def draw(clades: list[Clade]) -> Tree:
             plain = tuple(Clade(clade.taxa) for clade in clades)
-            return replace(self, constraints=self.constraints + Constraints(plain)).draw(rng)
+            return replace(self, constraints=self.constraints + Constraints(plain)).start(rng)
 
         start = self.root_age or self.origin
         if not self.initial:

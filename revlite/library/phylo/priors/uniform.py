@@ -17,6 +17,7 @@ from revlite.language.declare import distribution
 from revlite.language.signature import Also
 from revlite.library.phylo.examples import TAXA
 from revlite.library.phylo.priors.laws import Moves, TimeTreeLaw, TreeLaw, with_tree_d_and_r
+from revlite.library.phylo.priors.wandering import topology_proposals
 from revlite.library.phylo.types import BRANCH_LENGTH_TREE, as_taxa
 from revlite.phylo.editing import unroot
 from revlite.phylo.priors.constraints import Constraints
@@ -60,6 +61,12 @@ class UniformTopology(TreeLaw):
         if not self.lengths:
             return tree
         return tree.with_lengths([*(self.lengths.draw(rng) for _ in range(tree.root)), 0.0])
+
+    def simulates_exactly(self, tree: Tree) -> bool:
+        return not self.constraints.backbones and not any(clade.options for clade in self.constraints.clades)
+
+    def proposals(self, x: AnyNode) -> list[Call[float]]:
+        return topology_proposals(x)
 
     def labelled(self, tree: Tree) -> Tree:
         if self.lengths and not tree.has_lengths:

@@ -16,6 +16,7 @@ from revlite.jit import Rng
 from revlite.language.declare import distribution
 from revlite.language.workspace import Workspace
 from revlite.library.phylo.examples import DATA, TREE
+from revlite.library.phylo.substitution.matching import require_same_taxa
 from revlite.library.phylo.substitution.mixtures import ONE, Classes, equal_weights
 from revlite.library.phylo.substitution.types import SiteModel, check_size
 from revlite.library.phylo.types import ALIGNMENT
@@ -99,6 +100,7 @@ class PhyloCTMC(Law[Alignment]):
         return self.workspace.service(Store).posterior(self.patterns(data), self.checked_inputs())
 
     def adopt(self, x: AnyNode, value: Alignment) -> Alignment:
+        require_same_taxa(self.workspace, self.tree, value)
         barred = value.included_characters[self.patterns(value).of_site < 0] + 1
         if len(barred):
             listed = ", ".join(map(str, barred[:MOST_LISTED])) + ", ..." * (len(barred) > MOST_LISTED)
