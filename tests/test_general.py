@@ -43,6 +43,9 @@ FORMULAS = {
     ),
     "vectorFlatten(fnVarCovar([x[1], x[2]], [x[3]]))": lambda x: np.outer(x[:2], x[:2]) * [[1, x[2]], [x[2], 1]],
     "vectorFlatten(matrix([x, x]) * (diagonalMatrix(3) * x[1] - diagonalMatrix(3)))": lambda x: [x * (x[0] - 1)] * 2,
+    "c(matrix([[1, 2, 3], [0, -1, 4]]) * x, quantile(x, [0.0, 0.5]), sum(sort(ceil(9 * x))))": lambda x: [
+        *(x @ [1, 2, 3], x @ [0, -1, 4], x.min(), np.median(x), np.ceil(9 * x).sum())
+    ],
     "c(matrix([x, 2 * x]).column(2), matrix([x, x]).diagonal(), sum([x, x]), max([x, 2 * x]))": lambda x: [
         *(x[1], 2 * x[1], x[0], x[1], 2 * x.sum(), 2 * x.max())
     ],
@@ -185,6 +188,9 @@ def test_traces_of_several_runs(rev):
         ("rep(1, 1e12)", "at most 100,000,000 elements"),
         ("seq(0, 1, 1e-12)", "at most 100,000,000 elements"),
         ("seq(1, 5, -1)", "never lead from 1 to 5"),
+        ("seq(0, 1, Inf)", "never lead from 0 to 1"),
+        ("diagonalMatrix(2) * [1, 2, 3]", "2 by 3, not one of 2 by 2"),
+        ("fnassembleContinuousMRF(-1, [0.1], initialValueIsLogScale=FALSE, order=1)", "above 0"),
         ("simplex(0, 0)", "sum to 0"),
         ("choose(1000000000, 500000000)", "64 bits"),
         ("floor(Inf)", "64 bits"),

@@ -128,6 +128,11 @@ def test_text_columns_of_a_log_keep_their_place(saved):
     assert log.values[:, 2].tolist() == [1, 0]
 
 
+def test_truth_values_and_missing_ones_mix_with_numbers_in_a_log(saved):
+    log = read_log(saved("Iteration\ton\t\n0\tTRUE\t\n1\tNA\t\n2\t0.5\t\n3\tfalse\n"))
+    assert log.values[:, 1] == pytest.approx([1, np.nan, 0.5, 0], nan_ok=True)
+
+
 def test_a_log_may_have_no_rows_but_needs_a_header(saved):
     assert read_log(saved("Iteration\tx\n")).values.shape == (0, 2)
     with pytest.raises(RevError, match="must start with a header"):

@@ -31,15 +31,6 @@ def effective_size(values: ArrayLike) -> float:
     return math.nan if halves is None else _effective_size(halves)
 
 
-def bulk_effective_size(values: ArrayLike) -> float:
-    """The effective size of the samples' normal scores, which heavy tails cannot upset."""
-    halves = _halves(values)
-    if halves is None:
-        return math.nan
-    order = np.argsort(halves, axis=None)
-    return _effective_size(_normal_scores(halves.ravel()[order], order).reshape(halves.shape))
-
-
 def r_hat(values: ArrayLike) -> float:
     """Rank-normalised split R-hat: near 1 when all halves of all runs agree in both location and spread."""
     halves = _halves(values)

@@ -11,7 +11,7 @@ def gamma_classes(shape: float, rate: float, median: bool, out: Vector) -> None:
     """Fill `out` with the classes' means, or their medians scaled to the same mean; NaN for impossible parameters."""
     count = len(out)
     if not (0 < shape < inf and 0 < rate < inf):
-        _fill(out, nan)
+        out.fill(nan)
         return
     share_before = 0.0
     for i in range(count):
@@ -29,7 +29,7 @@ def beta_classes(alpha: float, beta: float, median: bool, out: Vector) -> None:
     """As `gamma_classes`, for a beta distribution. The values stay strictly between 0 and 1."""
     count = len(out)
     if not (0 < alpha < inf and 0 < beta < inf):
-        _fill(out, nan)
+        out.fill(nan)
         return
     mean = alpha / (alpha + beta)
     part_before = 0.0
@@ -64,9 +64,3 @@ def _scale_to_mean(values: Vector, mean: float) -> None:
         values[len(values) - 1] = total = 1.0
     for i in range(len(values)):
         values[i] = values[i] / total * mean * len(values)
-
-
-@kernel
-def _fill(values: Vector, value: float) -> None:
-    for i in range(len(values)):
-        values[i] = value

@@ -128,12 +128,3 @@ def normal_draw(rng: Rng, mean: Vector, factor: Matrix, is_precision: bool, scal
     for i in range(size):
         out[i] += mean[i]
     return out
-
-
-@kernel
-def joint_density(ln_densities: Vector) -> float:
-    """Of independent values."""
-    total = 0.0
-    for ln_density in ln_densities:
-        total += ln_density
-    return total

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -79,7 +79,8 @@ class _BlockParser:
             at for at, cells in enumerate(columns) if table.rows and all(map(_is_text, cells))
         )
         with_words = (at for at, cells in enumerate(columns) if any(cell.lower() in _WORDS for cell in cells))
-        self.converters = dict.fromkeys(with_words, _word_or_number) | dict.fromkeys(self.text_columns, _no_number)
+        self.converters: dict[int | str, Callable[[str], float]] = dict.fromkeys(with_words, _word_or_number)
+        self.converters.update(dict.fromkeys(self.text_columns, _no_number))
         self.cut_lines: list[int] = []
 
     def parse(self, lines: list[str], first_line: int) -> NDArray[np.float64]:

@@ -30,7 +30,6 @@ def test_agrees_with_arviz(name):
     runs = SAMPLES[name]
     assert diagnostics.effective_size(runs) == pytest.approx(array_stats.ess(runs, method="mean"))
     assert diagnostics.effective_size(runs[0]) == pytest.approx(array_stats.ess(runs[:1], method="mean"))
-    assert diagnostics.bulk_effective_size(runs) == pytest.approx(array_stats.ess(runs, method="bulk"))
     assert diagnostics.r_hat(runs) == pytest.approx(array_stats.rhat(runs, method="rank"))
     assert diagnostics.standard_error(runs) == pytest.approx(array_stats.mcse(runs, method="mean"))
     assert diagnostics.hpd_interval(runs, 0.9) == pytest.approx(array_stats.hdi(runs.ravel(), 0.9))

@@ -7,7 +7,8 @@ from revlite.graph.model import Model
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import REAL, SIMPLEX
 from revlite.graph.vectors import HOLE, SAME, leaves
-from revlite.library.distributions.mixtures import Jump, Mixture
+from revlite.library.distributions.jumps import Jump
+from revlite.library.distributions.mixtures import Mixture
 from revlite.library.moves.by_type import Choice, moves_by_type
 from revlite.library.moves.learned import is_positive
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC

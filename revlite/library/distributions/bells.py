@@ -6,7 +6,7 @@ from revlite.graph.annotations import Probability, Real, RealPos
 from revlite.jit import Rng
 from revlite.jit.scalar import divide, exp, lgamma, log, log1p
 from revlite.library.distributions.declare import family, parameter
-from revlite.maths.special import cot_pi, ln_normal, ln_sum, ndtri, normal_tail, stdtr, stdtrit, towards
+from revlite.maths.special import LN_ROOT_2PI, cot_pi, ln_normal, ln_sum, ndtri, normal_tail, stdtr, stdtrit, towards
 
 
 @family(
@@ -117,6 +117,8 @@ class StudentT:
 
     @staticmethod
     def ln_constant(df: float) -> float:
+        if df > 1e5:  # the gamma functions cancel, so use their ratio's series
+            return -LN_ROOT_2PI - 1 / (4 * df)
         return lgamma((df + 1) / 2) - lgamma(df / 2) - log(pi * df) / 2
 
     @staticmethod

@@ -141,13 +141,18 @@ class Geometric:
         return rng.geometric(p) - 1
 
 
+def negative_binomial_moments(size: float, p: float) -> tuple[float, float]:
+    mean = divide(size * p, 1 - p)
+    return mean, divide(mean, 1 - p)
+
+
 @family(
     "dnNbinomial dnNbinom",
     example="successes ~ dnNbinomial(size=4, p=0.3)",
     needs="size > 0, p < 1",
     value=Natural,
     support=lambda size, p: (0.0, inf),
-    moments=lambda size, p: (divide(size * p, 1 - p), divide(size * p, (1 - p) * (1 - p))),
+    moments=negative_binomial_moments,
     reference=lambda stats, size, p: stats.nbinom(size, 1 - p),
     test_points=[(4, 0.3), (1, 0.8), (200, 0.5)],
 )
@@ -174,3 +179,20 @@ class NegativeBinomial:
     @staticmethod
     def draw(rng: Rng, size: float, p: float) -> int:
         return rng.negative_binomial(size, 1 - p)
+
+
+@family(
+    "dnNbinomial dnNbinom",
+    example="size ~ dnExponential(1); count ~ dnNbinomial(size, p=0.8)",
+    needs="size > 0, p < 1",
+    value=Natural,
+    support=lambda size, p: (0.0, inf),
+    moments=negative_binomial_moments,
+    reference=lambda stats, size, p: stats.nbinom(size, 1 - p),
+    test_points=[(0.4, 0.9), (2.5, 0.3)],
+)
+class Polya(NegativeBinomial):
+    """With a `size` that need not be whole, it is a Poisson count whose mean varies as a gamma distribution does."""
+
+    size: RealPos = parameter("The shape of that gamma distribution: the smaller, the more the counts vary.", alias="r")  # type: ignore[assignment]
+    p: Probability = parameter("The mean is size p / (1 - p).")

@@ -12,8 +12,9 @@ from revlite.language.declare import Builtin
 from revlite.language.signature import Parameter, read_annotation
 from revlite.language.values import Value
 from revlite.language.workspace import Workspace
+from revlite.library.distributions.checks import check_limit
 from revlite.library.distributions.dpqr import COUNT, LOG
-from revlite.library.distributions.laws import NumericLaw, check_count, draws_of, is_fixed
+from revlite.library.distributions.laws import NumericLaw, draws_of, is_fixed
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,19 +25,24 @@ def with_d_and_r(stems: str, value: Any, *, x: str, arguments: str) -> Callable[
     def attach(make: F) -> F:
         declarations: list[Builtin] = vars(make)["declarations"]
         declared, stem = declarations[0], stems.split()[0]
-        may_map = len({kind.depth > 0 for kind in read_annotation(value).types}) > 1  # so the result may be a vector
+        kinds = read_annotation(value).types
+        may_map = len({kind.depth > 0 for kind in kinds}) > 1  # so the result may be a vector
+
+        def law_of(workspace: Workspace, *arguments: Any, **named: Any) -> Any:
+            return make(workspace, *arguments, **named) if declared.wants_workspace else make(*arguments, **named)
 
         def density(workspace: Workspace, x: Any, *rest: Any, **named: Any) -> Call[Any]:
-            law = make(*[workspace] * declared.wants_workspace, *rest[:-1], **named)
+            *parameters, log = rest
+            law = law_of(workspace, *parameters, **named)
             if isinstance(law, NumericLaw) and is_fixed(x):
                 law.check_value(f"d{stem}: 'x'", x.value)
-            return law.density(x) if rest[-1] else Call(exp, law.density(x))
+            return law.density(x) if log else Call(exp, law.density(x))
 
         def draws(workspace: Workspace, count: int, *rest: Any, **named: Any) -> Any:
-            law = make(*[workspace] * declared.wants_workspace, *rest, **named)
-            check_count(f"r{stem}", count * (getattr(law, "size", None) or 1))
+            law = law_of(workspace, *rest, **named)
+            check_limit(f"r{stem}", "values", count * (getattr(law, "size", None) or 1))
             drawn = draws_of(law, workspace.rng, count)
-            if law.type.element and isinstance(drawn, np.ndarray):  # its rows serve as the vectors
+            if law.type.element and isinstance(drawn, np.ndarray) and drawn.ndim == 2:  # its rows serve as the vectors
                 return Value(drawn.astype(law.type.element.dtype, copy=False), law.type.vector)
             return Value(law.type.vector.cast(drawn), law.type.vector)
 
@@ -47,11 +53,7 @@ def with_d_and_r(stems: str, value: Any, *, x: str, arguments: str) -> Callable[
                 example=f"d{stem}({x}, {arguments})",
                 doc=f"The log density of `{declared.name}` at `x`; with `log=FALSE`, the density itself.",
                 result=None if may_map else lambda *_: REAL,
-                signature=lambda: (
-                    Parameter("x", read_annotation(value).types, takes="node"),
-                    *declared.parameters,
-                    LOG,
-                ),
+                signature=lambda: (Parameter("x", kinds, takes="node"), *declared.parameters, LOG),
             ),
             Builtin(
                 tuple("r" + each for each in stems.split()),

@@ -4,7 +4,6 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from revlite.errors import RevError
 from revlite.graph.annotations import Bool, IntegerPos, Probabilities, Real, RealPos, RealPositives
 from revlite.graph.call import Call
 from revlite.graph.law import Law
@@ -15,10 +14,12 @@ from revlite.jit.scalar import divide
 from revlite.language.declare import function
 from revlite.language.signature import Also
 from revlite.library.distributions.bounded import Beta
+from revlite.library.distributions.checks import check_limit
 from revlite.library.distributions.declare import family_of
 from revlite.library.distributions.gammas import Gamma
 from revlite.library.distributions.laws import univariate, value_type
 from revlite.maths.discretise import beta_classes, gamma_classes
+from revlite.maths.sums import mean_of
 
 MOST_CLASSES = 100_000
 Count: TypeAlias = Annotated[IntegerPos, Also("numCats")]
@@ -36,18 +37,9 @@ def _beta(alpha: float, beta: float, median: bool, out: Vector) -> Vector:
     return out
 
 
-@kernel
-def _mean(values: Vector) -> float:
-    mean = 0.0
-    for value in values:
-        mean += value / len(values)
-    return mean
-
-
-def _midpoints(count: int) -> Vector:
-    if count > MOST_CLASSES:
-        raise RevError(f"{count:,} classes are too many. The limit is {MOST_CLASSES:,}.")
-    return (np.arange(count) + 0.5) / count
+def _medians(name: str, law: Law[Any], count: int) -> Call[Any]:
+    check_limit(name, "classes", count, MOST_CLASSES)
+    return univariate(law, name).quantile((np.arange(count) + 0.5) / count)
 
 
 @function("fnDiscretizeGamma", example="alpha ~ dnExponential(1); rates := fnDiscretizeGamma(alpha, alpha, 4); rates")
@@ -59,7 +51,8 @@ def discrete_gamma(
     With `median=TRUE`, the classes' medians, scaled to have the distribution's mean.
     """
     family_of(Gamma).check("fnDiscretizeGamma", (shape, rate))
-    return Call(_gamma, shape, rate, median, _midpoints(numCats))
+    check_limit("fnDiscretizeGamma", "classes", numCats, MOST_CLASSES)
+    return Call(_gamma, shape, rate, median, np.zeros(numCats))
 
 
 @function("fnDiscretizeBeta", example="fnDiscretizeBeta(2, 2, 5)")
@@ -71,7 +64,8 @@ def discrete_beta(
     With `median=TRUE`, the classes' medians, scaled to have the distribution's mean.
     """
     family_of(Beta).check("fnDiscretizeBeta", (alpha, beta))
-    return Call(_beta, alpha, beta, median, _midpoints(numCats))
+    check_limit("fnDiscretizeBeta", "classes", numCats, MOST_CLASSES)
+    return Call(_beta, alpha, beta, median, np.zeros(numCats))
 
 
 @function(
@@ -81,7 +75,7 @@ def discrete_beta(
 )
 def medians(G0: Law[Real], num_cats: Count) -> Call[Any]:
     """The medians of equally probable classes of any continuous distribution. They are not scaled."""
-    return univariate(G0, "fnDiscretizeDistribution").quantile(_midpoints(num_cats))
+    return _medians("fnDiscretizeDistribution", G0, num_cats)
 
 
 @function(
@@ -91,5 +85,5 @@ def medians(G0: Law[Real], num_cats: Count) -> Call[Any]:
 )
 def normalised_medians(contDistribution: Law[Real], numCategories: Count) -> Call[Any]:
     """The medians of equally probable classes of any continuous distribution, scaled to have a mean of 1."""
-    values = univariate(contDistribution, "fnNormalizedQuantile").quantile(_midpoints(numCategories))
-    return Call(divide, values, Call(_mean, values))
+    values = _medians("fnNormalizedQuantile", contDistribution, numCategories)
+    return Call(divide, values, Call(mean_of, values))

@@ -15,13 +15,13 @@ from revlite.graph.types import INTEGER, REAL, REAL_POS, SIMPLEX
 from revlite.jit import Rng
 from revlite.language.declare import distribution, function
 from revlite.language.values import printed
+from revlite.library.distributions.checks import check_limit, check_numbers
 from revlite.library.distributions.derived import with_d_and_r
-from revlite.library.distributions.family import check_numbers
-from revlite.library.distributions.laws import NumericLaw, check_count, draws_of, moments_of, univariate
+from revlite.library.distributions.laws import NumericLaw, draws_of, moments_of, univariate
 from revlite.maths import partitions
 from revlite.maths.clusters import clusters_for, draw_labels, process_density
 
-MOST_ELEMENTS = 10_000
+MOST_FOR_PROBABILITIES = 10_000
 MOST_FOR_STIRLING = 2_000
 
 
@@ -49,9 +49,6 @@ class DirichletProcess(NumericLaw[Any]):
         labels = draw_labels(rng, self.concentration.value, self.size)
         return np.asarray(draws_of(self.base, rng, labels.max() + 1))[labels]
 
-    def draws(self, rng: Rng, count: int) -> Any:
-        return [self.draw(rng) for _ in range(count)]
-
     def moments(self) -> tuple[Any, Any]:
         mean, variance = moments_of(self.base)
         return [mean] * self.size, [variance] * self.size
@@ -71,7 +68,7 @@ def dirichlet_process(
 
     A larger `concentration` gives more clusters; `fnDppConcFromMean` and `fnDppNumCatsProbs` help to choose it.
     """
-    check_count("dnDPP", numElements)
+    check_limit("dnDPP", "elements", numElements)
     if not concentration.random:
         _check_concentration("dnDPP", concentration.value)
     return DirichletProcess(concentration, baseDistribution, numElements)
@@ -80,7 +77,7 @@ def dirichlet_process(
 @function("fnDppMeanFromConc", example="fnDppMeanFromConc(3.3, 10)")
 def mean_from_concentration(concentration: RealPos, numElements: IntegerPos) -> RealPos:
     """The expected number of clusters of a Dirichlet process."""
-    check_count("fnDppMeanFromConc", numElements)
+    check_limit("fnDppMeanFromConc", "elements", numElements)
     check_numbers("fnDppMeanFromConc", "concentration", concentration)
     return partitions.mean_cluster_count(concentration, numElements)
 
@@ -88,7 +85,7 @@ def mean_from_concentration(concentration: RealPos, numElements: IntegerPos) -> 
 @function("fnDppConcFromMean", "fnDPPConcFromMean", example="fnDppConcFromMean(5, 10)")
 def concentration_from_mean(numCats: RealPos, numElements: IntegerPos) -> RealPos:
     """The concentration at which a Dirichlet process has `numCats` clusters on average."""
-    check_count("fnDppConcFromMean", numElements)
+    check_limit("fnDppConcFromMean", "elements", numElements)
     if not 1 < numCats < numElements:
         raise RevError(
             f"fnDppConcFromMean: the mean number of clusters is always above 1 and below numElements ({numElements}),"
@@ -100,7 +97,7 @@ def concentration_from_mean(numCats: RealPos, numElements: IntegerPos) -> RealPo
 @function("fnDppNumCatsProbs", example="fnDppNumCatsProbs(3.3, 10); fnDppNumCatsProbs(dnGamma(2, 1), 10)")
 def cluster_count_probabilities(concentration: RealPos | Law[RealPos], numElements: IntegerPos) -> Simplex:
     """The exact prior probabilities of 1, 2, ... clusters, for a fixed concentration or for a prior on it."""
-    _check_limit("fnDppNumCatsProbs", "numElements", numElements, MOST_ELEMENTS)
+    check_limit("fnDppNumCatsProbs", "elements", numElements, MOST_FOR_PROBABILITIES)
     if isinstance(concentration, Law):
         values, weights = univariate(concentration, "fnDppNumCatsProbs").weighted_values()
     else:
@@ -115,7 +112,7 @@ def stirling(kind: Literal["first", "lnFirst", "second"] = "first", *, n: Natura
 
     A count that fits in 64 bits is a whole number, and a larger one is rounded to a real number.
     """
-    _check_limit("fnStirling", "n", n, MOST_FOR_STIRLING)
+    check_limit("fnStirling", "elements", n, MOST_FOR_STIRLING)
     count = partitions.stirling_number(n, k, cycles=kind != "second")
     if kind == "lnFirst":
         return math.log(count) if count else -math.inf
@@ -128,8 +125,3 @@ def stirling(kind: Literal["first", "lnFirst", "second"] = "first", *, n: Natura
 def _check_concentration(name: str, concentration: float) -> None:
     if not 0 < concentration < math.inf:
         raise RevError(f"{name} needs a finite concentration > 0, but it is {concentration:g}.")
-
-
-def _check_limit(name: str, label: str, count: int, limit: int) -> None:
-    if count > limit:
-        raise RevError(f"{name}: '{label}' is {count:,}, and the limit is {limit:,}.")

@@ -14,6 +14,7 @@ from revlite.graph.types import INTEGER, SIMPLEX
 from revlite.jit import Matrix, Rng, Vector, kernel
 from revlite.jit.scalar import lgamma, log
 from revlite.language.signature import Stochastic
+from revlite.library.distributions.checks import check_limit
 from revlite.library.distributions.dpp import DirichletProcess
 from revlite.library.moves.declare import move
 from revlite.maths.clusters import Clusters, cluster_of, clusters_for, find_clusters
@@ -21,15 +22,17 @@ from revlite.maths.proposals.scalar import scale, slide
 from revlite.maths.proposals.simplex import beta_simplex
 from revlite.maths.steps import pick
 
-LONGEST_SWEEP, MOST_AUXILIARY = 100, 100
+LONGEST_SWEEP = 100  # elements that one proposal allocates
+MOST_AUXILIARY = 100
 SLIDE, SCALE, BETA_SIMPLEX = range(3)
 EXAMPLE = "rates ~ dnDPP(2, dnExponential(10), 8); "
 
 
 @kernel(inline=True)
-def _copy(source: Vector, start: int, target: Vector, end: int, width: int) -> None:
+def _copy(source: Vector, taken: int, target: Vector, place: int, width: int) -> None:
+    """One element, which is `width` numbers long."""
     for j in range(width):
-        target[end * width + j] = source[start * width + j]
+        target[place * width + j] = source[taken * width + j]
 
 
 @kernel
@@ -147,8 +150,7 @@ def allocate(x: Stochastic[Numbers] | Stochastic[list[Simplex]], numAux: Integer
     Of a longer vector, one proposal covers 100 elements in a row.
     """
     law = _process(x)
-    if numAux > MOST_AUXILIARY:
-        raise RevError(f"mvDPPAllocateAuxGibbs: 'numAux' is {numAux:,}, and the limit is {MOST_AUXILIARY}.")
+    check_limit("mvDPPAllocateAuxGibbs", "candidates", numAux, MOST_AUXILIARY)
     count, one = min(law.size, LONGEST_SWEEP) * numAux, law.base.sampler()
     if one is None:
         raise RevError(f"mvDPPAllocateAuxGibbs cannot draw from the base distribution of '{x}' during a run.")

@@ -15,8 +15,8 @@ from revlite.jit.scalar import exp
 from revlite.language.declare import Builtin
 from revlite.language.signature import REQUIRED, Parameter, Takes
 from revlite.language.workspace import Workspace
-from revlite.library.distributions.family import Family, Field, Member, check_argument
-from revlite.library.distributions.laws import check_count
+from revlite.library.distributions.checks import check_limit, check_numbers
+from revlite.library.distributions.family import Family, Field, Member
 
 LOG = Parameter("log", (BOOL,), True)
 LOWER_TAIL = Parameter("lowerTail", (BOOL,), True)
@@ -102,7 +102,7 @@ def _staged(
     count = len(family.fields)
 
     def body(x: Any, *rest: Any) -> Call[Any]:
-        check_argument(name, first.label, x)
+        check_numbers(name, first.label, x, may_be_infinite=True)
         return formula(_member(family, name, rest[:count] + rest[count + 1 :]), x, rest[count])
 
     def shortcut(x: float, *rest: Any) -> float | None:
@@ -149,7 +149,7 @@ def _draws(family: Family, name: str) -> dict[str, Any]:
 
 
 def _check_draws(family: Family, name: str, count: int, values: Sequence[Any]) -> None:
-    check_count(name, count)
+    check_limit(name, "values", count)
     family.check(name, values, may_be_equal=family.draw is not None)
     for field, value in zip(family.fields, values, strict=True):
         if not field.is_vector and np.ndim(value) and len(value) != count:

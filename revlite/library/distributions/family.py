@@ -16,6 +16,7 @@ from revlite.graph.types import INTEGER, Type
 from revlite.jit import Rng, kernel
 from revlite.jit.kinds import Kernel
 from revlite.jit.scalar import divide
+from revlite.library.distributions.checks import check_numbers
 from revlite.library.distributions.laws import Univariate, call_text, is_fixed, type_between
 
 T = TypeVar("T")
@@ -128,23 +129,6 @@ class Family:
                         for at in involved
                     )
                     raise RevError(f"{name} needs {text}, but {' and '.join(found)}.")
-
-
-def check_numbers(name: str, label: str, value: Any, may_be_infinite: bool = False) -> None:
-    if isinstance(value, int | float) and isfinite(value):
-        return
-    if np.size(value) == 0:
-        raise RevError(f"{name}: '{label}' is an empty vector.")
-    if np.isnan(value).any():
-        raise RevError(f"{name}: '{label}' holds NaN, which is not a number.")
-    if not may_be_infinite and np.isinf(value).any():
-        raise RevError(f"{name}: '{label}' must be finite.")
-
-
-def check_argument(name: str, label: str, x: Any) -> None:
-    """For the point at which a formula is wanted."""
-    if is_fixed(x):
-        check_numbers(name, label, value_of(x), may_be_infinite=True)
 
 
 def _either(name: str, field: Field, direct: Any, reciprocal: Any) -> Any:

@@ -10,7 +10,7 @@ from revlite.graph.law import Law
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import INTEGER, NATURAL, PROBABILITY, REAL, REAL_POS, Type, cost
 from revlite.jit import Rng, Vector
-from revlite.language.values import MOST_ELEMENTS, printed
+from revlite.language.values import printed
 from revlite.maths.quadrature import average, tail_masses
 
 T = TypeVar("T")
@@ -21,6 +21,7 @@ class NumericLaw(Law[T]):
     """A distribution of a number or a vector of them."""
 
     size: int | None = None  # of a vector
+    is_mixture = False  # some values have a probability, not a density, and only a mixture's own moves reach them
 
     def moments(self) -> tuple[Any, Any]:
         """The mean and the variance, of each element for a vector."""
@@ -89,11 +90,6 @@ def value_type(distribution: Type) -> Type:
 
 def draws_of(law: Law[Any], rng: Rng, count: int) -> Any:
     return law.draws(rng, count) if isinstance(law, NumericLaw) else [law.draw(rng) for _ in range(count)]
-
-
-def check_count(name: str, count: int) -> None:
-    if count > MOST_ELEMENTS:
-        raise RevError(f"{name}: {count:,} values are too many. The limit is {MOST_ELEMENTS:,}.")
 
 
 def always_fits(operand: Any, kind: Type) -> bool:

@@ -8,7 +8,7 @@ from revlite.graph.law import Law
 from revlite.graph.node import Node
 from revlite.graph.types import PROBABILITY
 from revlite.language.declare import method
-from revlite.library.distributions.family import check_argument
+from revlite.library.distributions.checks import check_numbers
 from revlite.library.distributions.laws import moments_of, univariate, value_type
 
 
@@ -31,7 +31,7 @@ def variance(law: Law[Any]) -> Any:
 )
 def cdf(law: Law[Any], x: Node[Real] | Node[Reals], lowerTail: Bool = True) -> Call[Any]:
     """The probability of a value up to `x`; with `lowerTail=FALSE`, of one above it."""
-    check_argument("cdf", "x", x)
+    check_numbers("cdf", "x", x, may_be_infinite=True)
     return univariate(law, "cdf").cdf(x, lowerTail)
 
 
@@ -42,5 +42,5 @@ def cdf(law: Law[Any], x: Node[Real] | Node[Reals], lowerTail: Bool = True) -> C
 )
 def quantile(law: Law[Any], p: Node[Probability] | Node[Probabilities], lowerTail: Bool = True) -> Call[Any]:
     """The least value that has the probability `p` up to it; with `lowerTail=FALSE`, at most `p` above it."""
-    check_argument("quantile", "p", p)
+    check_numbers("quantile", "p", p, may_be_infinite=True)
     return univariate(law, "quantile").quantile(p, lowerTail)

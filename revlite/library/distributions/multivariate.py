@@ -19,16 +19,17 @@ from revlite.graph.annotations import (
 from revlite.graph.call import RNG, Call
 from revlite.graph.law import Law
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import NATURAL, REAL, SIMPLEX
+from revlite.graph.types import INTEGER, NATURAL, REAL, SIMPLEX
 from revlite.jit import Matrix, Rng, Vector
 from revlite.language.declare import distribution
 from revlite.language.signature import Also
+from revlite.library.distributions.checks import check_limit, check_numbers
 from revlite.library.distributions.derived import with_d_and_r
-from revlite.library.distributions.family import check_numbers
-from revlite.library.distributions.laws import NumericLaw, call_text, check_count, draws_of, moments_of
+from revlite.library.distributions.laws import NumericLaw, call_text, draws_of, moments_of
 from revlite.library.moves.by_type import Choice
 from revlite.maths import multivariate
 from revlite.maths.special import TINY
+from revlite.maths.sums import sum_of
 
 
 class Dirichlet(NumericLaw[Vector]):
@@ -64,10 +65,9 @@ def dirichlet(alpha: Node[RealPositives]) -> Law[Simplex]:
 
     With every `alpha` at 1, all sets of shares are equally likely.
     """
-    if not alpha.random:
-        check_numbers("dnDirichlet", "alpha", alpha.value)
-        if not alpha.value.all():
-            raise RevError(f"dnDirichlet needs every alpha > 0, but alpha[{np.argmin(alpha.value) + 1}] is 0.")
+    check_numbers("dnDirichlet", "alpha", alpha)
+    if not (alpha.random or alpha.value.all()):
+        raise RevError(f"dnDirichlet needs every alpha > 0, but alpha[{np.argmin(alpha.value) + 1}] is 0.")
     return Dirichlet(alpha)
 
 
@@ -160,8 +160,7 @@ def multivariate_normal(
         rows, columns = np.shape(matrix.value)
         raise RevError(f"dnMultivariateNormal: 'mean' has {size} elements, but '{label}' is {rows} by {columns}.")
     for name, node in (("mean", mean), (label, matrix), ("scale", scale)):
-        if not node.random:
-            check_numbers("dnMultivariateNormal", name, node.value)
+        check_numbers("dnMultivariateNormal", name, node)
     if not matrix.random and not (
         np.allclose(matrix.value, matrix.value.T) and np.linalg.eigvalsh(matrix.value)[0] > 0
     ):
@@ -177,12 +176,13 @@ class Independent(NumericLaw[Vector]):
     def __init__(self, size: int, base: Law[Any]) -> None:
         self.size, self.base = size, base
         self.type, self.bounds = base.type.vector, base.bounds
+        self.is_mixture = isinstance(base, NumericLaw) and base.is_mixture and not base.type.is_a(INTEGER)
 
     def __str__(self) -> str:
         return f"dnIID({self.size}, {self.base})"
 
     def density(self, x: Any) -> Call[float]:
-        return Call(multivariate.joint_density, self.base.density(x))
+        return Call(sum_of, self.base.density(x))
 
     def sampler(self) -> Call[Vector] | None:
         one = self.base.sampler()
@@ -195,10 +195,15 @@ class Independent(NumericLaw[Vector]):
         mean, variance = moments_of(self.base)
         return np.full(self.size, mean), np.full(self.size, variance)
 
+    def automatic_moves(self, x: AnyNode) -> list[Choice] | None:
+        if self.is_mixture:
+            raise RevError(f"No move goes between the components of '{x}'. Draw each element by itself, in a loop.")
+        return None
+
 
 @with_d_and_r("IID", Numbers, x="[0.5, 2]", arguments="2, dnExponential(1)")
 @distribution("dnIID", example="rates ~ dnIID(5, dnExponential(10))")
 def independent(numValues: Natural, valueDistribution: Law[Number]) -> Law[Any]:
     """A vector of independent draws from one distribution, held as a single node."""
-    check_count("dnIID", numValues)
+    check_limit("dnIID", "values", numValues)
     return Independent(numValues, valueDistribution)

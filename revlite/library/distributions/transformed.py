@@ -12,7 +12,7 @@ from revlite.jit import Rng, kernel
 from revlite.language.values import printed
 from revlite.library.distributions.laws import NO_MOMENTS, NumericLaw, Univariate, draws_of, moments_of
 from revlite.maths.maps import LOG, LOGIT, Map, with_jacobian
-from revlite.maths.multivariate import joint_density
+from revlite.maths.sums import sum_of
 
 
 @kernel
@@ -50,7 +50,7 @@ class Transformed(NumericLaw[Any]):
 
     def density(self, x: Any) -> Call[float]:
         ln_slope: Call[float] = Call(self.map.ln_slope, x, *self.line)
-        ln_jacobian = Call[float](joint_density, ln_slope) if self.type.element else ln_slope
+        ln_jacobian = Call[float](sum_of, ln_slope) if self.type.element else ln_slope
         return Call(with_jacobian, self.base.density(self.unmapped(x)), ln_jacobian)
 
     def sampler(self) -> Call[Any] | None:

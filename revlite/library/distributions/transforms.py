@@ -10,9 +10,9 @@ from revlite.graph.node import Node
 from revlite.graph.types import INTEGER, NATURAL, PROBABILITY, REAL, REAL_POS, SIMPLEX, Type
 from revlite.jit.scalar import divide
 from revlite.language.declare import distribution
+from revlite.library.distributions.checks import check_numbers
 from revlite.library.distributions.derived import with_d_and_r
-from revlite.library.distributions.family import check_numbers
-from revlite.library.distributions.laws import Univariate, always_fits, is_fixed
+from revlite.library.distributions.laws import NumericLaw, Univariate, always_fits, is_fixed
 from revlite.library.distributions.transformed import Transformed, TransformedNumber
 from revlite.maths import maps
 
@@ -20,14 +20,15 @@ from revlite.maths import maps
 def _transformed(name: str, base: Law[Any], map: maps.Map, kind: Type, *line: Any) -> Law[Any]:
     if base.type is SIMPLEX:
         raise RevError(f"{name} cannot take a distribution of a simplex, whose elements are not free to vary.")
+    if isinstance(base, NumericLaw) and base.is_mixture:
+        raise RevError("A mixture cannot be transformed. Draw a variable from it, and transform that with :=.")
     return (TransformedNumber if isinstance(base, Univariate) else Transformed)(name, base, map, kind, line)
 
 
 def _linear(base: Law[Any], slope: Any, intercept: Any, kinds: tuple[Type, ...] = (REAL_POS, REAL)) -> Law[Any]:
     """Its values have the first of the `kinds` that all the parts fit."""
-    for label, operand in (("factor", slope), ("shift", intercept)):
-        if is_fixed(operand):
-            check_numbers("A transformed distribution", label, value_of(operand))
+    check_numbers("A transformed distribution", "factor", slope)
+    check_numbers("A transformed distribution", "shift", intercept)
     if is_fixed(slope) and value_of(slope) == 0:
         raise RevError("A distribution cannot be multiplied by 0. Use dnPointMass(0).")
     fitting = (kind for kind in kinds if all(always_fits(part, kind) for part in (base.type, slope, intercept)))

@@ -12,9 +12,9 @@ from revlite.graph.types import REAL, Type
 from revlite.jit import Matrix, Vector, kernel, scalar
 from revlite.language.declare import function, method
 from revlite.language.values import checked_size
-from revlite.library.general import statistics
-from revlite.library.general.statistics import rectangular
+from revlite.library.general.statistics import greatest_of, least_of, rectangular
 from revlite.library.general.vector_methods import fixed_count, size
+from revlite.maths.sums import sum_of
 
 EXAMPLE = "m <- matrix([[1, 2], [3, 4]]); "
 Rows = Node[list[Reals]]  # a matrix, or vectors of the same length
@@ -120,21 +120,21 @@ def _cells(m: Matrix) -> Vector:
 @function("sum", example=EXAMPLE + "sum(m)")
 def total(x: Rows) -> Call[Real]:
     """The sum of a matrix's elements."""
-    return Call(statistics.sum_of, Call(_cells, rectangular(x)))
+    return Call(sum_of, Call(_cells, rectangular(x)))
 
 
 @method("min", result=_cell_type, example=EXAMPLE + "m.min()")
 @function("min", result=_cell_type, example=EXAMPLE + "min(m)")
 def least(x: Rows) -> Call[Real]:
     """A matrix's smallest element."""
-    return Call(statistics.least_of, Call(_cells, rectangular(x)))
+    return Call(least_of, Call(_cells, rectangular(x)))
 
 
 @method("max", result=_cell_type, example=EXAMPLE + "m.max()")
 @function("max", result=_cell_type, example=EXAMPLE + "max(m)")
 def greatest(x: Rows) -> Call[Real]:
     """A matrix's largest element."""
-    return Call(statistics.greatest_of, Call(_cells, rectangular(x)))
+    return Call(greatest_of, Call(_cells, rectangular(x)))
 
 
 def _require_shape(m: AnyNode, rows: int, columns: int) -> None:
@@ -187,12 +187,7 @@ def scale_from_left(factor: Node[Real], m: Node[MatrixReal]) -> Call[MatrixReal]
 @function("/", example=EXAMPLE + "m / 2")
 def divide(m: Node[MatrixReal], divisor: Node[Real]) -> Call[MatrixReal]:
     """A matrix over a number."""
-    return Call(_times, m, Call(_reciprocal, divisor))
-
-
-@kernel
-def _reciprocal(x: float) -> float:
-    return scalar.divide(1, x)
+    return Call(_times, m, Call(scalar.divide, 1.0, divisor))
 
 
 @kernel
@@ -210,6 +205,22 @@ def product(a: Node[MatrixReal], b: Node[MatrixReal]) -> Call[MatrixReal]:
     """The matrix product."""
     _require_shape(b, _shape(a)[1], _shape(b)[1])
     return Call(_product, a, b, np.empty((_shape(a)[0], _shape(b)[1])))
+
+
+@kernel
+def _applied(m: Matrix, x: Vector, out: Vector) -> Vector:
+    out.fill(0)
+    for row in range(len(m)):
+        for column in range(len(x)):
+            out[row] += m[row, column] * x[column]
+    return out
+
+
+@function("*", example=EXAMPLE + "m * [1, -1]")
+def times_vector(m: Node[MatrixReal], x: Node[Reals]) -> Call[Reals]:
+    """A matrix times a column vector, as of predictors and their coefficients."""
+    _require_shape(m, len(m.value), len(x.value))
+    return Call(_applied, m, x, np.empty(len(m.value)))
 
 
 @kernel

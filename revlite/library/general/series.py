@@ -46,6 +46,8 @@ def markov_field(
     size = len(increments.value) + 1
     if order not in (1, 2):
         raise RevError(f"The order of a random field is 1 or 2, not {order}.")
+    if not (initialValueIsLogScale or initialValue.random or initialValue.value > 0):
+        raise RevError("'initialValue' must be above 0, unless it is a logarithm and initialValueIsLogScale=TRUE.")
     if predictors is None and beta and (beta.random or beta.value != 0):
         raise RevError("'beta' is the effect of 'predictors', which are missing.")
     if predictors and len(predictors.value) != size:

@@ -10,6 +10,7 @@ from revlite.graph.annotations import (
     Natural,
     Number,
     Numbers,
+    Probabilities,
     Probability,
     Real,
     RealPos,
@@ -22,9 +23,10 @@ from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import NATURAL, PROBABILITY, REAL, Type, common, vector_of
 from revlite.jit import Matrix, Vector, kernel, scalar
 from revlite.language.declare import function
+from revlite.maths.sums import mean_of, sum_of
 
 
-def _element_type(x: Type, *_: Type) -> Type:
+def _element_type(x: Type) -> Type:
     return x.element if x.element and x.element.dtype else REAL
 
 
@@ -36,19 +38,15 @@ def _total_type(x: Type) -> Type:
     return common(_element_type(x), NATURAL)
 
 
-def _average_type(x: Type, *_: Type) -> Type:
+def _average_type(x: Type) -> Type:
     return common(_element_type(x), PROBABILITY)
 
 
-def filled(x: AnyNode) -> AnyNode:
+def not_empty(x: AnyNode) -> AnyNode:
     if len(x.value) == 0:
-        raise RevError(f"{f'{x.name!r}' if x.name else 'The vector'} is empty, and this needs at least one number.")
+        subject = f"'{x}'" if x.name else "The vector"
+        raise RevError(f"{subject} is empty, and this needs at least one number.")
     return x
-
-
-@kernel
-def sum_of(x: Vector) -> float:
-    return float(x.sum())
 
 
 @function("sum", result=_total_type, example="sum([1, 2, 3])")
@@ -57,26 +55,21 @@ def total(x: Node[Numbers]) -> Call[Real]:
     return Call(sum_of, x)
 
 
-@kernel
-def _mean(x: Vector) -> float:
-    return sum_of(x) / len(x)
-
-
 @function("mean", result=_average_type, example="mean([1, 2, 6])")
 def mean(x: Node[Numbers]) -> Call[Real]:
     """The arithmetic mean."""
-    return Call(_mean, filled(x))
+    return Call(mean_of, not_empty(x))
 
 
 @kernel
 def _geometric_mean(x: Vector) -> float:
-    return scalar.exp(_mean(np.log(x)))
+    return scalar.exp(mean_of(np.log(x)))
 
 
 @function("geometricMean", example="geometricMean([1, 10, 100])")
 def geometric_mean(x: Node[RealPositives]) -> Call[RealPos]:
     """The exponential of the mean logarithm."""
-    return Call(_geometric_mean, filled(x))
+    return Call(_geometric_mean, not_empty(x))
 
 
 @kernel
@@ -87,7 +80,7 @@ def _variance(x: Vector) -> float:
 @function("var", example="var([1, 2, 6])")
 def variance(x: Node[Numbers]) -> Call[RealPos]:
     """The sample variance, which divides by n - 1."""
-    return Call(_variance, filled(x))
+    return Call(_variance, not_empty(x))
 
 
 @kernel
@@ -98,7 +91,7 @@ def _deviation(x: Vector) -> float:
 @function("stdev", example="stdev([1, 2, 6])")
 def deviation(x: Node[Numbers]) -> Call[RealPos]:
     """The sample standard deviation: the square root of `var`."""
-    return Call(_deviation, filled(x))
+    return Call(_deviation, not_empty(x))
 
 
 @kernel
@@ -109,7 +102,7 @@ def least_of(x: Vector) -> float:
 @function("min", result=_element_type, example="min([3, 1, 2])")
 def least(x: Node[Numbers]) -> Call[Real]:
     """The smallest element."""
-    return Call(least_of, filled(x))
+    return Call(least_of, not_empty(x))
 
 
 @kernel
@@ -120,7 +113,7 @@ def greatest_of(x: Vector) -> float:
 @function("max", result=_element_type, example="max([3, 1, 2])")
 def greatest(x: Node[Numbers]) -> Call[Real]:
     """The largest element."""
-    return Call(greatest_of, filled(x))
+    return Call(greatest_of, not_empty(x))
 
 
 @function("min", result=_common_type, example="min(3, 1, 2)")
@@ -144,7 +137,7 @@ def _median(x: Vector) -> float:
 @function("median", result=_average_type, example="median([9, 1, 5, 4])")
 def median(x: Node[Numbers]) -> Call[Real]:
     """The middle element in order of size, or the mean of the middle two."""
-    return Call(_median, filled(x))
+    return Call(_median, not_empty(x))
 
 
 @kernel
@@ -153,10 +146,14 @@ def _quantile(x: Vector, k: float) -> float:
     return math.nan if math.isnan(ordered[-1]) or not 0 <= k <= 1 else float(ordered[int((len(x) - 1) * k + 0.5)])
 
 
-@function("quantile", result=_average_type, example="quantile([50, 10, 40, 20, 30], 0.75)")
-def quantile(x: Node[Numbers], k: Node[Probability]) -> Call[Real]:
-    """The element that is nearest to the share `k` of the way from the smallest to the largest."""
-    return Call(_quantile, filled(x), k)
+def _quantile_type(x: Type, k: Type) -> Type:
+    return _average_type(x).vector if k.element else _average_type(x)
+
+
+@function("quantile", result=_quantile_type, example="quantile([50, 10, 40, 20, 30], [0.25, 0.75])")
+def quantile(x: Node[Numbers], k: Node[Probability] | Node[Probabilities]) -> Call[Any]:
+    """The element that is nearest to the share `k`, or to each, of the way from the smallest to the largest."""
+    return Call(_quantile, not_empty(x), k)
 
 
 @kernel
@@ -172,7 +169,7 @@ def _shares_around(values: Vector, x: float, shares: Vector) -> Vector:
 @function("posteriorPredictiveProbability", example="posteriorPredictiveProbability([1, 2, 2, 7], 2)")
 def predictive_probability(v: Node[Reals], x: Node[Real]) -> Call[Simplex]:
     """The shares of the simulated values `v` that are below, equal to and above the observed `x`."""
-    return Call(_shares_around, filled(v), x, np.empty(3))
+    return Call(_shares_around, not_empty(v), x, np.empty(3))
 
 
 @kernel
@@ -211,7 +208,7 @@ def distinct_simplexes(vector: Node[list[Simplex]]) -> Call[Natural]:
 
 
 def rectangular(rows: Node[Any]) -> AnyNode:
-    widths = sorted({len(row) for row in filled(rows).value})
+    widths = sorted({len(row) for row in not_empty(rows).value})
     if len(widths) > 1:
         raise RevError(f"The rows must have the same length, but have from {widths[0]} to {widths[-1]} elements.")
     if widths == [0]:

@@ -1,20 +1,21 @@
 """Functions that build vectors."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.graph.annotations import Bool, Natural, Number, Numbers, RealPos, RealPositives, Reals
-from revlite.graph.annotations import Simplex as SimplexValue
-from revlite.graph.call import Call, Choice, Stack
+from revlite.graph.annotations import Bool, Natural, Number, Numbers, RealPos, RealPositives, Reals, Simplex
+from revlite.graph.call import Call, Choice, Stack, value_of
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import EMPTY, SIMPLEX, STRING, Type, common, vector_of
+from revlite.graph.types import EMPTY, PROBABILITY, STRING, Type, common, vector_of
 from revlite.graph.vectors import is_gathered
 from revlite.jit import Vector, kernel, scalar
 from revlite.language.declare import function
 from revlite.language.values import checked_size
+from revlite.library.operators import multiply
 
 
 def holds_numbers(kind: Type) -> bool:
@@ -48,7 +49,7 @@ def sequence(from_: Number, to: Number, by: Number | None = None) -> Any:
     """The numbers from `from` in steps of `by`, 1 or -1 unless given, as far as `to`."""
     by = (1 if from_ <= to else -1) if by is None else by
     steps = scalar.divide(to - from_, by) if to != from_ else 0
-    if not 0 <= steps < math.inf:
+    if not (0 <= steps < math.inf and math.isfinite(by)):
         raise RevError(f"Steps of {by:g} never lead from {from_:g} to {to:g}.")
     values = from_ + by * np.arange(checked_size(int(steps + 1e-9) + 1))
     return values if values.dtype.kind == "i" else np.clip(values, min(from_, to), max(from_, to))
@@ -67,12 +68,14 @@ def joined_type(*parts: Type) -> Type:
 def combine(*parts: Node[Any]) -> Call[Any]:
     """One vector of all the arguments, each of which is a value or a vector."""
     if all(holds_numbers(part.type) for part in parts) and any(part.type.element for part in parts):
-        return _concatenation([np.empty(0), *parts] if len(parts) == 1 else list(parts))
+        return _concatenation(parts)
     return Stack(*(item for part in parts for item in (elements_of(part) if part.type.element else [part])))
 
 
-def _concatenation(parts: list[Any]) -> Call[Any]:
-    """Of two parts or more, joined by halves so that no element is copied often."""
+def _concatenation(parts: Sequence[Any]) -> Call[Any]:
+    """Joined by halves, so that no element is copied often."""
+    if len(parts) < 2:
+        return Call(_joined, np.empty(0), parts[0] if parts else np.empty(0))
     halves = parts[: len(parts) // 2], parts[len(parts) // 2 :]
     return Call(_joined, *(_concatenation(half) if len(half) > 1 else half[0] for half in halves))
 
@@ -93,7 +96,7 @@ def append(v: Node[list[Any]], x: Node[Any]) -> Call[Any]:
 def flatten(x: Node[list[list[Any]]]) -> Call[Any]:
     """The inner vectors joined into one."""
     if x.type.element and holds_numbers(x.type.element):
-        return _concatenation([np.empty(0), np.empty(0), *elements_of(x)])
+        return _concatenation(elements_of(x))
     rows = zip(elements_of(x), x.value, strict=True)
     return Stack(*(Choice(row, index + 1) for row, value in rows for index in range(len(value))))
 
@@ -114,7 +117,11 @@ def _sorted(x: Vector, ascending: bool) -> Vector:
     return np.sort(x) if ascending else _reversed(np.sort(x))
 
 
-@function("sort", result=lambda x, _: common(joined_type(x), SIMPLEX), example="sort([3, 1, 2], ascending=FALSE)")
+def _sorted_type(x: Type, _: Type) -> Type:
+    return x if x is EMPTY else common(x.element or x, PROBABILITY).vector
+
+
+@function("sort", result=_sorted_type, example="sort([3, 1, 2], ascending=FALSE)")
 def sort(x: Node[Numbers], ascending: Bool = True) -> Call[Reals]:
     """A new vector of real numbers, in order of size."""
     return Call(_sorted, x, ascending)
@@ -130,30 +137,26 @@ def _scaled(x: Vector, total: float, out: Vector) -> Vector:
     return out
 
 
-def _scaled_to(x: Any, values: Any, total: Any) -> Call[Any]:
+def _scaled_to(x: Any, total: Any) -> Call[Any]:
+    values = value_of(x)
     if not 0 < np.sum(values) < math.inf:
         raise RevError(f"These numbers sum to {np.sum(values):g}, so they cannot be scaled to another sum.")
     return Call(_scaled, x, total, np.empty(len(values)))
 
 
 @function("simplex", "Simplex", example="simplex([3, 1])")
-def simplex(x: Node[RealPositives]) -> Call[SimplexValue]:
+def simplex(x: Node[RealPositives]) -> Call[Simplex]:
     """The numbers scaled to sum to 1."""
-    return _scaled_to(x, x.value, 1.0)
+    return _scaled_to(x, 1.0)
 
 
 @function("simplex", "Simplex", example="simplex(1, 1, 2)")
-def simplex_of(x1: Node[RealPos], *others: Node[RealPos]) -> Call[SimplexValue]:
+def simplex_of(x1: Node[RealPos], *others: Node[RealPos]) -> Call[Simplex]:
     """The arguments scaled to sum to 1."""
-    return _scaled_to(Stack(x1, *others), [x.value for x in (x1, *others)], 1.0)
-
-
-@kernel
-def _product(a: float, b: float) -> float:
-    return a * b
+    return _scaled_to(Stack(x1, *others), 1.0)
 
 
 @function("normalize", example="normalize([1.5, 4.5])")
 def normalize(x: Node[RealPositives], sum_: Node[RealPos] = 1.0) -> Call[RealPositives]:  # type: ignore[assignment]
     """The numbers scaled so that their mean is `sum`, as rate multipliers need. `simplex` makes their sum 1."""
-    return _scaled_to(x, x.value, Call(_product, sum_, len(x.value)))
+    return _scaled_to(x, Call(multiply, sum_, len(x.value)))

@@ -12,16 +12,8 @@ from revlite.graph.node import AnyNode
 from revlite.jit import Rng, Vector, kernel
 from revlite.jit.scalar import log
 from revlite.language.signature import Stochastic
-from revlite.library.distributions.mixtures import (
-    AT_BASE,
-    AT_CONSTANT,
-    Jump,
-    JumpAmongValues,
-    Mixture,
-    draw_category,
-    ln_category,
-    mixture_of,
-)
+from revlite.library.distributions.jumps import AT_BASE, AT_CONSTANT, Jump, JumpAmongValues
+from revlite.library.distributions.mixtures import Mixture, draw_category, ln_category, mixture_of
 from revlite.library.moves.declare import move
 from revlite.maths.proposals.scalar import either_sign
 from revlite.maths.steps import pick

@@ -8,7 +8,8 @@ from revlite.graph.node import AnyNode
 from revlite.graph.types import REAL, SIMPLEX, SYMMETRIC_MATRIX, Type
 from revlite.graph.vectors import leaves
 from revlite.library.distributions.dpp import DirichletProcess
-from revlite.library.distributions.mixtures import Jump, Mixture
+from revlite.library.distributions.jumps import Jump
+from revlite.library.distributions.mixtures import Mixture
 
 MOST_LOG_WIDTH = 1e3  # of a scaling move's window
 
