@@ -114,7 +114,9 @@ def set_value(node: AnyNode, value: Any, rng: Rng) -> None:
 
 def settle(node: AnyNode, value: Any, rng: Rng) -> None:
     hidden = node.law.latent(value, rng)
-    node.latent = None if hidden is None else constant(hidden)
+    before, node.latent = node.latent, None if hidden is None else constant(hidden)
+    if before and node.latent:
+        node.latent.name = before.name  # by which a checkpoint knows its moves
     node.put(value)
     for source in DRAWN.inputs(node):
         node.watch(source)

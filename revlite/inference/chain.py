@@ -69,8 +69,7 @@ class Chain:
 
     def ignore_data(self, is_ignored: bool) -> None:
         """Go on under the prior, or under the recipe's own model again."""
-        if is_ignored != self.is_under_prior:
-            self._restore(self.saved() | {"under_prior": is_ignored})
+        self._restore(self.saved() | {"under_prior": is_ignored})
 
     def advance(self, last: int, tuning_interval: int = 0, deadline: float = math.inf) -> Iterator[Samples]:
         """Run to generation `last`, or until `time.monotonic()` passes the deadline, and yield what is recorded."""

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -49,6 +49,7 @@ class Ladder:
         self._counted = np.array(saved.get("counted", np.zeros((count - 1, 2))), np.int64).reshape(-1, 2)
         self._tunes_at: int = saved.get("tunes_at", 1)
         self._power = 1.0
+        self._coupling: Coupling | None = None
         self._pace = Pace()  # in generations
         self._heat_all()
 
@@ -73,10 +74,19 @@ class Ladder:
 
     def aim(self, power: float, under_prior: bool) -> None:
         """Choose the distribution to sample: `power` is that of the likelihood."""
-        for chain in self.chains:
-            chain.ignore_data(under_prior)
+        for chain in self._chains:
+            if chain.is_under_prior != under_prior:
+                self._coupling = None
+                chain.ignore_data(under_prior)
         self._power = power
         self._heat_all()
+
+    def record_every(self, periods: Iterable[int]) -> None:
+        wanted = sorted(set(periods))
+        for chain in self._chains:
+            if chain.sampler.recorder.periods.tolist() != wanted:
+                self._coupling = None
+                chain.sampler.record_every(wanted)
 
     def now(self) -> Samples:
         return Samples(self.home.sampler, self.chains[0].sampler.now().records)
@@ -87,7 +97,8 @@ class Ladder:
             yield from self.home.advance(last, tuning_interval, deadline)
             return
         swapping = self.tempering.swapping
-        coupling = Coupling(self._chains, swapping, self._ranking, self.heats, self.swaps, self.rng)
+        coupling = self._coupling or Coupling(self._chains, swapping, self._ranking, self.heats, self.swaps, self.rng)
+        self._coupling = coupling
         periods = list(filter(None, [swapping.neighbour_interval, swapping.random_interval, tuning_interval]))
         records: list[Matrix] = []
         words = 0
@@ -101,10 +112,9 @@ class Ladder:
                 cold = _advance(chains[::shares], *plan)
                 for other in others:
                     other.result()
-                if self.generation == stop:
+                if self.generation == stop and any(stop % period == 0 for period in periods):  # not at a mere pause
                     coupling.swap(stop)
-                    if any(stop % period == 0 for period in periods):  # not at a pause, which depends on the clock
-                        self._tune_heats(stop, tuning_interval)
+                    self._tune_heats(stop, tuning_interval)
                     if shares == 1 and seconds < WORTH_PYTHON:
                         most = min(last - stop, coupling.longest_run, self._pace.work_before(deadline))
                         cold.append(coupling.run(int(min(stop + most, self._next_tuning(tuning_interval) - 1))))

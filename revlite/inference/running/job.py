@@ -208,8 +208,7 @@ class Job:
 
     def _advance(self, leg: Leg, stop: int, deadline: float, threads: int, pieces: list[tuple[Writer, Piece]]) -> None:
         ladder, periods = self.wake(), self._digest_periods
-        for chain in ladder.chains:
-            chain.sampler.record_every([*periods, *(writer.printgen for writer, _ in pieces)] * leg.is_logged)
+        ladder.record_every([*periods, *(writer.printgen for writer, _ in pieces)] if leg.is_logged else [])
         for samples in ladder.advance(stop, leg.tuning_interval, deadline, threads):
             self._log(samples, pieces)
             if periods != self._digest_periods or self._is_full:
