@@ -4,6 +4,7 @@ Samples are a vector, or a matrix with one run a row. The effective size and R-h
 Bayesian Analysis 16:667. They are NaN where they mean nothing: for too few, constant or non-finite samples.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -81,13 +82,19 @@ def _halves(values: ArrayLike) -> Samples | None:
 
 def _normal_scores(ordered: Samples, places: NDArray[np.intp]) -> Samples:
     """The normal quantile of each ordered sample's rank, put back in its place. Ties share their mean rank."""
-    from scipy.special import ndtri
-
     edges = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True])))
-    ranks = (edges[:-1] + edges[1:] + 1) / 2
     scores = np.empty(ordered.size)
-    scores[places] = np.repeat(ndtri((ranks - 0.375) / (ordered.size + 0.25)), np.diff(edges))
+    scores[places] = np.repeat(_scores_by_rank(ordered.size)[edges[:-1] + edges[1:] - 1], np.diff(edges))
     return scores
+
+
+@functools.lru_cache(maxsize=1)
+def _scores_by_rank(count: int) -> Samples:
+    """For the ranks 1, 1.5, 2 and so on. Importing SciPy for them would add a sixth of a second to a run."""
+    from statistics import NormalDist
+
+    shares = (np.arange(2, 2 * count + 1) / 2 - 0.375) / (count + 0.25)
+    return np.fromiter(map(NormalDist().inv_cdf, shares.data), float, len(shares))
 
 
 def _autocovariance(runs: Samples) -> Samples:
