@@ -44,6 +44,18 @@ def read_log(path: Path, separator: str = "") -> Log:
     return Log(parser.names, np.concatenate(blocks), parser.text_columns, parser.cut_lines)
 
 
+def blocks_from(path: Path, start: int, separator: str) -> Iterator[NDArray[np.float64]]:
+    """The rows of a log a few at a time, from byte `start`, where a line begins."""
+    with reading(path) as stream:
+        head = _head_lines(iter(stream.readline, ""))
+        parser = _BlockParser(head, str(path), separator)
+        if start:
+            stream.seek(start)
+        else:
+            yield parser.parse(head[parser.first_line - 1 :], parser.first_line)
+        yield from (parser.parse(lines, 1) for lines in iter(lambda: stream.readlines(BLOCK_CHARACTERS), []))
+
+
 def burnin_rows(burnin: float, rows: int) -> int:
     """The rows to drop: a whole number is a count, and any other a fraction, rounded down."""
     dropped = burnin if isinstance(burnin, int) else int(burnin * rows + 1e-9)

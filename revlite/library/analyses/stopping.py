@@ -1,5 +1,6 @@
 """Stopping rules. A run ends at its first limit, or when all of its convergence rules hold."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Literal, TypeAlias
 
@@ -11,6 +12,7 @@ from revlite.language.declare import procedure
 from revlite.library.analyses.examples import CHAIN, COIN
 
 Method: TypeAlias = Literal["ESS", "SEM"]
+ROWS_FOR_EACH_SAMPLE = 16  # so that thinning the log hardly lowers its effective size
 SECONDS_IN = {"seconds": 1, "minutes": 60, "hours": 3600}
 TWO_RUNS = COIN + 'chain = mcmc(model(p), [mnModel(filename="coin.log")], nruns=2); '
 
@@ -34,7 +36,8 @@ def min_ess(minEss: RealPos, filename: String, frequency: IntegerPos = 10000, bu
     Like all convergence rules, it looks every `frequency` generations, after the burn-in, up to half of the log, that
     gives the largest ESS or the smallest standard error (SEM).
     """
-    return _rule("srMinESS", partial(stopping.enough_samples, minEss), filename, frequency, burninMethod)
+    rule = _rule("srMinESS", partial(stopping.enough_samples, minEss), filename, frequency, burninMethod)
+    return replace(rule, most_rows=max(rule.most_rows, ROWS_FOR_EACH_SAMPLE * minEss))
 
 
 @procedure("srGelmanRubin", example=TWO_RUNS + 'chain.run(9000, rules=[srGelmanRubin(1.01, "coin.log", 1000)])')
