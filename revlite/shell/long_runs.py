@@ -31,6 +31,7 @@ def equipped(session: Session, command: Sequence[str], resume: bool, address: st
                 raise RevError(f"The run to resume had the seed {journal.seed}, not {session.seed}.")
             session.seed = session.seed if journal.seed is None else journal.seed
             journal.seed = session.load().seed
+            journal.rewind_appended()
         runs = session.load().service(Runs)
         runs.journal = journal
         if address:

@@ -15,8 +15,9 @@ from revlite.files import read_script
 from revlite.graph.model import Model
 from revlite.inference.analyses.mcmc import Mcmc
 from revlite.inference.chain import Recipe
-from revlite.inference.running.analysis import Analysis, Stage
+from revlite.inference.running.analysis import Analysis
 from revlite.inference.running.job import NOT_BEGUN
+from revlite.inference.running.stages import Stage
 from revlite.inference.start import find_start
 from revlite.jit.cache import on_compile
 from revlite.language.declare import Builtin

@@ -6,8 +6,8 @@ from datetime import timedelta
 
 import psutil
 
-from revlite.inference.running.analysis import FOR_EVER
 from revlite.inference.running.job import Job
+from revlite.inference.running.stages import FOR_EVER
 
 MEGABYTE = 1e6
 MOST_TURNS = 5  # for a trial that has not yet come through two generations

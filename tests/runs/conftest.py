@@ -56,14 +56,14 @@ class Folder:
         (path / "job.Rev").write_text(text)
 
     def run(self, *flags):
-        """In this process. Gives the exit status, and keeps all that was said."""
-        said = io.StringIO()
-        with contextlib.chdir(self.path), contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
+        """In this process. Gives the exit status, and keeps the results that were printed and all that was said."""
+        out, notes = io.StringIO(), io.StringIO()
+        with contextlib.chdir(self.path), contextlib.redirect_stdout(out), contextlib.redirect_stderr(notes):
             try:
                 status = main([*flags, "job.Rev"])
             except SystemExit as stop:
                 status = stop.code
-        self.said = said.getvalue()
+        self.printed, self.said = out.getvalue(), out.getvalue() + notes.getvalue()
         return status
 
     @property

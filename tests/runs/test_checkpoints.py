@@ -72,6 +72,24 @@ def test_moves_may_change_and_keep_their_tuning_by_name(rev):
     rev(MODEL.replace("[mvScale(rate),", "[mvSlide(rate), mvScale(rate),") + CHAIN)
     summary = rev('chain.initializeFromCheckpoint("a.ckp"); chain.operatorSummary()')
     assert tuned[-1] != "1" and tuned in map(str.split, summary.splitlines())
+    assert "The moves differ from the checkpoint's: mvSlide(rate)." in rev.notes
+
+
+def test_a_new_automatic_move_is_tuned_at_once_however_old_the_chain_is(rev):
+    model = "x ~ dnNormal(0, 0.001); "
+    rev(model + 'mcmc(model(x), [mvSlide(x)]).run(100000, checkpointFile="a.ckp", verbose=0)')
+    (saved,) = json.loads(zipfile.ZipFile(rev.folder / "a.ckp").read("checkpoint.json"))["jobs"][0]["ladder"]["chains"]
+    rev(model + 'chain = mcmc(model(x)); chain.initializeFromCheckpoint("a.ckp"); chain.run(2000, verbose=0)')
+    tried, accepted = rev.workspace.variables["chain"].value.jobs[0].chain.sampler.counts.sum(axis=0)
+    assert saved["age"][0] == 100000 and accepted / tried > 0.2
+
+
+def test_a_fixed_matrix_counts_beyond_the_digits_that_it_prints(rev):
+    fixed = (MODEL + CHAIN).replace("fnF81(pi)", "Q").replace("seq ~", "Q <- fnK80(2)\nseq ~")
+    fixed = fixed.replace("model(seq)", "model(seq, pi)")
+    rev(fixed + 'chain.run(5, checkpointFile="a.ckp")')
+    with pytest.raises(RevError, match="a fixed rate matrix"):
+        rev(fixed.replace("fnK80(2)", "fnK80(2.00001)") + 'chain.initializeFromCheckpoint("a.ckp")')
 
 
 def test_a_move_between_models_keeps_its_counts(rev):
@@ -109,7 +127,7 @@ def test_a_later_format_is_refused(rev):
 
 def test_format_1_still_opens(rev):
     """The file is from `chain.burnin(200, 20); chain.run(300, checkpointFile=...)`. It must never be made anew."""
-    stored = shutil.copy(Path(__file__).with_name("format_1.ckp"), rev.folder)
+    stored = shutil.copy(Path(__file__).parent / "released/format_1.ckp", rev.folder)
     (saved,) = json.loads(zipfile.ZipFile(stored).read("checkpoint.json"))["jobs"][0]["ladder"]["chains"]
     summary = rev(MODEL + CHAIN + 'chain.initializeFromCheckpoint("format_1.ckp"); chain.operatorSummary()')
     assert f"lambda = {saved['moves']['mvScale(rate)']['step']:.6g}" in summary

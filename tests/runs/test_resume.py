@@ -1,5 +1,7 @@
 """A run that is stopped in any way, and resumed, writes the logs of one that never was."""
 
+import itertools
+import os
 import random
 import signal
 import subprocess
@@ -8,7 +10,10 @@ import time
 import pytest
 
 from revlite.inference.running import analysis
+from revlite.inference.running.job import Job
 from revlite.inference.storage import logs
+from revlite.inference.storage.rewinding import Rewinder
+from revlite.library import monitors
 
 COUNT = "rate ~ dnGamma(2, 1); k ~ dnPoisson(rate); k.clamp(4)\n"
 SIMPLE = COUNT + 'chain = mcmc(model(rate), [mnModel(filename="out/a.log")], [mvScale(rate)]); chain.run(20000)'
@@ -27,6 +32,7 @@ def test_samples_do_not_depend_on_threads_or_on_pauses(script, folder, signal_af
     for stops in range(1, 5):
         signal_after(2 + 2 * stops, signal.SIGINT if stops % 2 else signal.SIGTERM)
         assert broken.run("--resume", "--threads", "3") in (0, 130, 143), broken.said
+        assert "The moves differ" not in broken.said
     signal_after(10**5)
     assert broken.run("--resume") == 0, broken.said
     assert len(steady.logs) >= 3 and broken.logs == steady.logs
@@ -78,6 +84,86 @@ def test_a_log_that_an_earlier_analysis_shares_is_not_lost(folder, signal_after)
     assert broken.run("-s", "3") == 143
     assert broken.run("--resume") == steady.run("-s", "3") == 0
     assert "rows\t10\n" in broken.said and "Going on with" in broken.said and broken.logs == steady.logs
+
+
+BETWEEN = """
+monitors = [mnModel(filename="out/a.log"), mnNexus("out/a.nex", tree, printgen=50)]
+chain = mcmc(model(rate, tree), monitors, nruns=2, combine="sequential")
+if (!fileExists("out/sizes.txt")) write("sizes\\n", filename="out/sizes.txt", append=TRUE)
+chain.burnin(100, 20)
+chain.operatorSummary()
+rows = 0
+while (rows < 1200) {
+    chain.run(200, verbose=0)
+    rows = readTrace("out/a.log")[1].size()
+    trees = readTreeTrace("out/a_run_2.nex", treetype="non-clock", burnin=0).size()
+    write(rows, trees, "\\n", filename="out/sizes.txt", append=TRUE)
+    summary(chain)
+}
+write("# a second analysis\\n", filename="out/a_run_1.log", append=TRUE)
+last = mcmc(model(rate), [mnModel(filename="out/a_run_1.log", append=TRUE, printgen=1000)])
+last.run(100000, verbose=0)
+"""
+
+
+@pytest.mark.parametrize("stop_in", [3, 4, 5])
+def test_statements_between_runs_see_what_they_saw_the_first_time(stop_in, folder, monkeypatch):
+    text = COUNT + 'tree ~ dnUniformTopology([taxon("a"), taxon("b"), taxon("c"), taxon("d")])' + BETWEEN
+    steady, broken = folder("steady", text), folder("broken", text)
+    assert steady.run("-s", "3") == 0, steady.said
+    with monkeypatch.context() as patch:
+        _stop_in_stage(stop_in, patch)
+        assert broken.run("-s", "3") == 143
+    assert broken.run("--resume") == 0, broken.said
+    assert "Going on with" in broken.said and "starts again" not in broken.said
+    assert broken.logs == steady.logs and broken.printed == steady.printed
+
+
+def _stop_in_stage(number, patch):
+    """Sends SIGTERM once the jobs of that stage have had a turn."""
+    work, turn, stages = analysis.Analysis._work, Job.turn, itertools.count(1)
+
+    def turn_and_stop(job, until, *rest):
+        turn(job, job.legs[0].last - 7, *rest)
+        signal.raise_signal(signal.SIGTERM)
+
+    def counted_work(*arguments):
+        if next(stages) == number:
+            patch.setattr(Job, "turn", turn_and_stop)
+        work(*arguments)
+
+    patch.setattr(analysis.Analysis, "_work", counted_work)
+
+
+def test_a_resumed_script_that_fails_between_runs_leaves_the_whole_log(folder, monkeypatch):
+    text = SIMPLE.replace("20000", "9") + "\nx = 1\nchain.run(50)"
+    steady, broken = folder("steady", text), folder("broken", text)
+    with monkeypatch.context() as patch:
+        _stop_in_stage(2, patch)
+        assert broken.run("-s", "3") == 143
+    before = broken.logs
+    (broken.path / "job.Rev").write_text(text.replace("x = 1", "x = unknown"))
+    assert broken.run("--resume") == 1 and broken.logs == before
+    (broken.path / "job.Rev").write_text(text)
+    with monkeypatch.context() as patch:  # as after kill -9, nothing is put back
+        patch.setattr(Rewinder, "put_back", lambda *_: None)
+        patch.setattr(analysis.Analysis, "_work", lambda *_: None)
+        assert broken.run("--resume") == 0 and broken.logs != before
+    assert broken.run("--resume") == steady.run("-s", "3") == 0
+    assert "Going on with run(50)" in broken.said and broken.logs == steady.logs
+
+
+@pytest.mark.parametrize(
+    "monitor", ['mnModel(filename="out/a.log", version=TRUE)', f'mnModel(filename="{os.devnull}")']
+)
+def test_a_run_goes_on_after_an_upgrade(monitor, folder, monkeypatch):
+    job = folder("job", f"{COUNT} mcmc(model(rate), [{monitor}]).run(50)")
+    with monkeypatch.context() as patch:
+        _stop_in_stage(1, patch)
+        assert job.run() == 143
+    monkeypatch.setattr(monitors, "__version__", "7.0")
+    assert job.run("--resume") == 0
+    assert "Going on with" in job.said and "a new one begins" not in job.said
 
 
 def test_a_long_run_checkpoints_by_itself(rev, monkeypatch):

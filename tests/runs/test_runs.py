@@ -1,5 +1,6 @@
 """Replicates, coupled chains, stopping rules, and how a run treats its files and Ctrl-C."""
 
+import dataclasses
 import re
 import signal
 
@@ -11,6 +12,7 @@ from scipy import stats
 from revlite.errors import RevError
 from revlite.inference.analyses import stopping
 from revlite.inference.results.agreement import split_spread
+from revlite.inference.running.job import Leg
 from revlite.inference.storage import logs
 from revlite.inference.storage.output import open_alone, reserved
 from revlite.phylo.newick import parse_newick
@@ -149,13 +151,23 @@ def test_the_cold_chain_samples_the_posterior(swaps, rev):
     assert stats.kstest(read_log(rev.folder / "a.log").values[50:, -1], stats.gamma(6, scale=0.5).cdf).pvalue > 0.001
 
 
-def test_swaps_and_tuned_heats_do_not_depend_on_where_a_run_pauses(rev):
-    chain = """seed(1); x ~ dnNormal(0, 1); monitors = [mnModel(filename="a.log", printgen=3)]
-        chain = mcmcmc(model(x), monitors, tuneHeat=TRUE, swapMethod="both", swapInterval=4, swapInterval2=10);"""
-    summary = rev(chain + "chain.run(700, verbose=0); chain.operatorSummary()")
-    whole = (rev.folder / "a.log").read_text()
-    assert rev(chain + "for (i in 1:100) chain.run(7, verbose=0); chain.operatorSummary()") == summary
-    assert (rev.folder / "a.log").read_text() == whole
+@pytest.mark.parametrize("tuning_interval", [0, 35])
+def test_coupled_chains_do_not_depend_on_where_they_pause(tuning_interval, rev):
+    rev("""x ~ dnNormal(0, 1); y ~ dnNormal(x, 1); monitors = [mnModel(filename="a.log", printgen=3)]
+        chain = mcmcmc(model(x), monitors, tuneHeat=TRUE, swapMethod="both", swapInterval=9, swapInterval2=20)""")
+    steady = rev.workspace.variables["chain"].value.jobs[0]
+    steady.legs = [Leg(0, 1500, tuning_interval, is_logged=True)]
+    broken, rng = dataclasses.replace(steady), np.random.default_rng(1)
+    while not steady.is_done:
+        steady.turn(1500, 1)
+    while not broken.is_done:
+        broken.turn(
+            broken.position + int(rng.choice([2, 7, 200])), rng.choice([2e-5, 1e-4, 1]), int(rng.integers(1, 3))
+        )
+        if rng.random() < 0.1:
+            broken.sleep()
+    assert "".join(piece.text for piece in broken.outbox) == "".join(piece.text for piece in steady.outbox)
+    assert np.array_equal(broken.wake().heats, steady.wake().heats) and broken.chain.age == steady.chain.age == 1500
 
 
 def test_a_fault_between_two_swaps_is_reported(rev):
@@ -193,6 +205,17 @@ def test_convergence_tests_pass_noise_and_fail_a_run_that_has_moved(test):
     assert test(runs)
     runs[0, 300:] += 2
     assert not test(runs)
+
+
+def test_rules_judge_evenly_spaced_rows_however_the_log_grew(tmp_path):
+    (path := tmp_path / "a.log").write_text("Iteration,x\n0,1\n500,1\nIteration,x\n")
+    growing = stopping._ThinnedLog(path, ",", most_rows=100)
+    for start in range(0, 999, 37):
+        with path.open("a") as file:
+            file.writelines(f"{generation},0.5\n" for generation in range(start, start + 37))
+        growing.rows()
+    at_once = stopping._ThinnedLog(path, ",", most_rows=100)
+    assert growing.rows()[:, 0].tolist() == at_once.rows()[:, 0].tolist() == list(range(0, 999, 16))
 
 
 def test_a_chain_that_never_moves_never_converges(rev):

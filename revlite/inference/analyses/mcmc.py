@@ -9,8 +9,10 @@ from revlite.inference.analyses.stopping import Rule, Stopping
 from revlite.inference.chain import next_multiple
 from revlite.inference.results.agreement import agreement
 from revlite.inference.results.digest import closing_table
-from revlite.inference.running.analysis import FOR_EVER, NO_FILE, Rounds, Saving, Site, Stage
+from revlite.inference.running.analysis import Site
 from revlite.inference.running.job import NOT_BEGUN, Job, Leg, Place, Setup
+from revlite.inference.running.keeper import Parts
+from revlite.inference.running.stages import FOR_EVER, NO_FILE, Rounds, Saving, Stage
 
 FIRST_STRIDE = 256
 FIRST_REPORT_SECONDS, MOST_BETWEEN_REPORTS = 5, 600
@@ -18,7 +20,7 @@ FIRST_REPORT_SECONDS, MOST_BETWEEN_REPORTS = 5, 600
 
 class Mcmc(Replicated):
     kind = "mcmc"
-    stays_awake = True
+    stays_awake = is_open_ended = True
 
     def __init__(self, setup: Setup, site: Site, seed: int, runs: int = 1, combine: str = "none") -> None:
         super().__init__(setup, site, seed, runs, combine, [DataSet(Place())])
@@ -44,8 +46,9 @@ class Mcmc(Replicated):
         stopping = Stopping(rules, self.output, [job.place for job in self.jobs], self.tables)
 
         def legs(_: Job) -> list[Leg]:
-            last = min(FOR_EVER if generations is None else self.first + generations, stopping.last, FOR_EVER)
-            return [Leg(self.first, max(last, self.first), tuning_interval, True, under_prior)]
+            first = self.history.first
+            last = min(FOR_EVER if generations is None else first + generations, stopping.last, FOR_EVER)
+            return [Leg(first, max(last, first), tuning_interval, is_logged=True, under_prior=under_prior)]
 
         def rounds() -> Rounds:
             return self._abreast(stopping, saving, verbose)
@@ -57,18 +60,8 @@ class Mcmc(Replicated):
             for part in ["", *parts] if parts else ():
                 self.output.sink.out(part)
 
-    def initialize(self, filename: str) -> None:
-        """The next run adds generations to those of the checkpoint."""
-        self._resume()
-        stages, passed = self._stages, self._passed
-        super().initialize(filename)
-        self._stages, self._passed = stages, passed
-
-    def _checkpoint_parts(self) -> list[tuple[Place, Sequence[Job]]]:
-        return [(job.place, [job]) for job in self.jobs]
-
-    def _leave_unfinished(self) -> None:
-        self._passed = len(self._stages)
+    def checkpoint_parts(self, filename: str) -> Parts:
+        return {self.output.path(job.place.of(filename)): [job] for job in self.jobs}
 
     def _abreast(self, stopping: Stopping, saving: Saving, verbose: bool) -> Rounds:
         """Rounds that end at one generation for all runs, with checks and checkpoints between them."""
@@ -77,7 +70,7 @@ class Mcmc(Replicated):
         while jobs := [job for job in self.jobs if not job.is_done]:
             behind = min(max(0, job.generation) if job.position == NOT_BEGUN else job.position for job in jobs)
             ahead = max(behind, *(job.generation for job in self.jobs))
-            if self.seconds >= stopping.seconds:
+            if self.history.seconds >= stopping.seconds:
                 end = min(end, ahead)
             if all(job.position == ahead for job in jobs) and self._ends_at(ahead, end, stopping):
                 break
@@ -93,14 +86,15 @@ class Mcmc(Replicated):
             if verbose and time.monotonic() >= reports_at:
                 if report := agreement(self.jobs):
                     self.output.sink.note(f"Generation {reached:,}. {report}")
-                reports_at = time.monotonic() + min(max(self.seconds / 2, FIRST_REPORT_SECONDS), MOST_BETWEEN_REPORTS)
+                wait = min(max(self.history.seconds / 2, FIRST_REPORT_SECONDS), MOST_BETWEEN_REPORTS)
+                reports_at = time.monotonic() + wait
         if saving.filename and (not saving.interval or self.generation < last):
             self.save(saving.filename)
 
     def _ends_at(self, generation: int, end: int, stopping: Stopping) -> bool:
         if generation >= end:
             reason = "the time is up"
-        elif generation > self.first and stopping.has_converged(generation):
+        elif generation > self.history.first and stopping.has_converged(generation):
             reason = "the convergence rules hold"
         else:
             return False

@@ -10,8 +10,9 @@ from revlite.errors import RevError
 from revlite.files import read_text
 from revlite.graph.types import Type
 from revlite.inference.monitors import Writer
-from revlite.inference.running.analysis import Analysis, Saving, Site, Stage
+from revlite.inference.running.analysis import Analysis, Site
 from revlite.inference.running.job import Job, Leg, Place, Setup
+from revlite.inference.running.stages import Saving, Stage
 from revlite.inference.storage.logs import write_lines
 
 MOST_BLOCKS = 16
@@ -82,8 +83,8 @@ class PowerPosterior(Analysis):
             start = self.pilot.saved()
             for job, own in stones.items():
                 if own:
-                    job.branch_from(start, [self.seed, len(self._stages), 1 + own[0]])
-                    self.logs[job].restore({})
+                    job.branch_from(start, [self.seed, len(self.history.stages), 1 + own[0]])
+                    self.keeper.logs[job].restore({})
 
         def legs(job: Job) -> list[Leg]:
             return [leg for stone in stones.get(job, []) for leg in self._legs(stone, plan)]

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from revlite.graph.model import Model
 from revlite.graph.types import Type
-from revlite.inference.running.analysis import Analysis, Saving, Site, Stage
+from revlite.inference.running.analysis import Analysis, Site
 from revlite.inference.running.job import Job, Leg, Place, Setup
+from revlite.inference.running.stages import Saving, Stage
 from revlite.inference.storage import logs
 from revlite.jit import Rng
 
@@ -49,7 +50,7 @@ class Replicated(Analysis):
 
     def run_all(self, generations: int, tuning_interval: int, saving: Saving) -> None:
         def legs(_: Job) -> list[Leg]:
-            return [Leg(self.first, self.first + generations, tuning_interval, is_logged=True)]
+            return [Leg(self.history.first, self.history.first + generations, tuning_interval, is_logged=True)]
 
         self.perform(Stage(f"run({generations})", "Sampling", legs, saving, end=self.combine_logs))
 

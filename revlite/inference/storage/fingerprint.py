@@ -6,19 +6,27 @@ Checkpoints outlive releases, so this reads only what the script said: names, fo
 import hashlib
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from revlite.errors import RevError
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
+from revlite.inference.storage.checkpoints import Saved
 from revlite.phylo.alignment import Alignment
+from revlite.phylo.substitution.matrix import RateMatrix
+from revlite.phylo.substitution.mixture import SiteMixture
 from revlite.phylo.taxa import Clade, Taxon
+from revlite.phylo.traces.trace import TreeTrace
 from revlite.phylo.tree import Tree
 
-Fingerprint = dict[str, list[str]]  # by stochastic node: hashes of its distribution, and of its data if it is clamped
 KEPT_BITS = 34  # of a number, whose last bits may depend on the processor
+
+
+class Fingerprint(NamedTuple):
+    model: dict[str, list[str]]  # by stochastic node: hashes of its distribution, and of its data if it is clamped
+    constants: str  # a hash of the numbers that constants leave out when they are printed
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -43,10 +51,13 @@ def fingerprint(model: Model) -> Fingerprint:
             hashes[node] = _hashed(_essence(node.value))
         elif not node.is_stochastic:
             hashes[node] = _hashed(node.rule.describe([hashes.get(parent, parent.name) for parent in node.parents]))
-    return {name: [hashes[node.parents[0]], _data(node, model)] for name, node in named.items()}
+    variables = {name: [hashes[node.parents[0]], _data(node, model)] for name, node in named.items()}
+    unprinted = [numbers for node in model.nodes if not node.rule and (numbers := _unprinted(node.value))]
+    return Fingerprint(variables, _hashed(sorted(_hashed(_essence(numbers)) for numbers in unprinted)))
 
 
-def require_same(theirs: Fingerprint, ours: Fingerprint, checkpoint: object) -> None:
+def require_same(saved: Saved, expected: Fingerprint, checkpoint: object) -> None:
+    theirs, ours = saved["model"], expected.model
     common = [name for name in ours if name in theirs]
     differences = [
         *(f"it has no variable '{name}'" for name in ours if name not in theirs),
@@ -54,6 +65,8 @@ def require_same(theirs: Fingerprint, ours: Fingerprint, checkpoint: object) -> 
         *(f"the data of '{name}' differ" for name in common if theirs[name][1] != ours[name][1]),
         *(f"the distribution of '{name}' differs" for name in common if theirs[name][0] != ours[name][0]),
     ]
+    if saved.get("constants", expected.constants) != expected.constants:
+        differences.append("a fixed rate matrix, site mixture or trace of trees differs")
     if differences:
         raise RevError(f"The checkpoint '{checkpoint}' is of another model: {differences[0]}.")
 
@@ -85,7 +98,22 @@ def _essence(value: Any) -> Any:
             return value.name, _essence([value.min_age, value.max_age])
         case Clade():
             return sorted(value.names), value.age, value.negative, _essence(value.options)
-    return str(value) if any("__str__" in vars(base) for base in type(value).__mro__[:-1]) else type(value).__name__
+        case None:
+            return "NoneType"
+    return str(value) if any("__str__" in vars(base) for base in type(value).__mro__[:-1]) else ""
+
+
+def _unprinted(value: Any) -> list[Any]:
+    match value:
+        case list():
+            return [numbers for each in value for numbers in _unprinted(each)]
+        case RateMatrix():
+            return [value.arrays.q]
+        case SiteMixture(arrays=arrays):
+            return [arrays.q, arrays.root, arrays.rate, arrays.weight, arrays.invariable]
+        case TreeTrace():
+            return [value.tree(value.burnin), value.tree(value.size - 1)]
+    return []
 
 
 def _hashed(content: Any) -> str:

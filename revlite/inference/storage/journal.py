@@ -12,7 +12,8 @@ from typing import BinaryIO
 
 from revlite.errors import RevError
 from revlite.inference.storage.checkpoints import FORMAT, replacing, understood
-from revlite.inference.storage.output import BusyError, open_alone
+from revlite.inference.storage.output import BusyError, WriteError, open_alone
+from revlite.inference.storage.rewinding import Rewinder
 from revlite.sink import Sink
 
 FOLDER = ".revlite-resume"
@@ -26,6 +27,7 @@ class Journal:
         self.sink, self.is_resumed = sink, is_resumed
         self.folder = Path.cwd() / FOLDER / hashlib.sha256(json.dumps(list(command)).encode()).hexdigest()[:16]
         self.seed: int | None = None
+        self.rewinder = Rewinder()
         self._index = self.folder / "journal.json"
         self._sizes: dict[str, int] = {}  # by writer and file, from before it first appended
         self._appended: set[str] = set()
@@ -42,6 +44,10 @@ class Journal:
             self._index.unlink()
             self._drop_checkpoints()
 
+    @property
+    def is_long(self) -> bool:
+        return self.is_resumed or time.monotonic() - self._began >= LONG_SECONDS
+
     def next_checkpoint(self) -> Path | None:
         """The file of the script's next analysis; None if there can be no journal."""
         self._analyses += 1
@@ -54,18 +60,24 @@ class Journal:
         if key in self._appended:
             return
         self._appended.add(key)
-        size = path.stat().st_size if path.is_file() else 0
-        if key not in self._sizes:
-            self._sizes[key] = size
-            _ = self._open() and self._write()
-        elif size > self._sizes[key]:
-            os.truncate(path, self._sizes[key])
+        if key in self._sizes:
+            self.rewinder.rewind(path, self._sizes[key])
+            return
+        self._sizes[key] = path.stat().st_size if path.is_file() else 0
+        if self._open():
+            self._write()
+
+    def rewind_appended(self) -> None:
+        """Show a resumed script the files that it adds to as they were before it did."""
+        for key, size in sorted(self._sizes.items(), key=lambda entry: -entry[1]):
+            self.rewinder.rewind(Path(os.path.abspath(self.folder / key.partition(": ")[2])), size)
 
     def close(self, has_ended: bool) -> None:
         """A quick script that has reached its end needs no checkpoints: its seed is enough to repeat it."""
         if not self._lock:
             return
-        if has_ended and not self.is_resumed and time.monotonic() - self._began < LONG_SECONDS:
+        self.rewinder.close(has_ended)
+        if has_ended and not self.is_long:
             self._drop_checkpoints()
         self._lock.close()
         if has_ended and not self._analyses and not self.is_resumed:
@@ -88,8 +100,8 @@ class Journal:
                 self._lock = open_alone(self.folder / "lock")
             except BusyError:
                 self._give_up("the same script is running in this folder with the same arguments.")
-            except OSError as error:
-                self._give_up(f"'{self.folder.parent}' cannot be written: {error.strerror}.")
+            except WriteError as error:
+                self._give_up(error.message)
         return not self._is_off
 
     def _write(self) -> bool:

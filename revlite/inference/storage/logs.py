@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -35,7 +36,18 @@ class Mark(NamedTuple):
     tail: int
 
     def fits(self, path: Path) -> bool:
-        return path.is_file() and path.stat().st_size >= self.size and _tail(path, self.size) == self.tail
+        return _holds(path, self.size, self.tail)
+
+
+class Ending(NamedTuple):
+    """How a log ended after a stage."""
+
+    size: int
+    tail: int
+    footer: str
+
+    def fits(self, path: Path) -> bool:
+        return _holds(path, self.size, self.tail)
 
 
 class Logs:
@@ -44,19 +56,26 @@ class Logs:
     def __init__(self, output: Output, before_append: Callable[[Path], None]) -> None:
         self.output, self.before_append = output, before_append
         self.marks: dict[str, Mark] = {}  # by filename
+        self._footers: dict[str, str] = {}
+        self._unsynced: set[str] = set()
         self._ahead: set[str] = set()  # those that may go on beyond their marks
         self._open: dict[str, BinaryIO] = {}
         self._shown: set[str] = set()  # the headers on the screen
 
     def saved(self) -> Saved:
-        return {filename: mark._asdict() for filename, mark in self.marks.items()}
+        return {"logs": {name: mark._asdict() for name, mark in self.marks.items()}, "footers": self._footers}
+
+    def endings(self) -> dict[str, Ending]:
+        """Of the logs that are files."""
+        known = [(name, mark) for name, mark in self.marks.items() if name in self._footers]
+        return {name: Ending(mark.size, mark.tail, self._footers[name]) for name, mark in known}
 
     @staticmethod
     def marks_in(saved: Saved) -> dict[str, Mark]:
-        return {filename: Mark(**mark) for filename, mark in saved.items()}
+        return {filename: Mark(**mark) for filename, mark in saved.get("logs", {}).items()}
 
     def restore(self, saved: Saved) -> None:
-        self.marks = self.marks_in(saved)
+        self.marks, self._footers = self.marks_in(saved), dict(saved.get("footers", {}))
         self._ahead = set(self.marks)
         self.output.written.update(
             path for name, mark in self.marks.items() if mark.fits(path := self.output.path(name))
@@ -74,8 +93,9 @@ class Logs:
             del outbox[0]
 
     def sync(self) -> None:
-        for file in self._open.values():
-            with contextlib.suppress(OSError):  # such as /dev/null
+        """Have all that was written reach the disk."""
+        while self._unsynced:
+            with contextlib.suppress(OSError), self.output.path(self._unsynced.pop()).open("r+b") as file:
                 os.fsync(file.fileno())
 
     def close(self) -> None:
@@ -96,40 +116,48 @@ class Logs:
         with writing(path):
             if name not in self._open:
                 self._take(piece, path)
-            header, text, footer = (each.encode() for each in (piece.header, piece.text, piece.footer))
-            file, mark, is_file = self._open[name], self.marks.get(name), path.is_file()
-            text, start = (text, mark.size) if mark else (header + text, path.stat().st_size)
-            if is_file:
-                file.truncate(start)
+            file, mark = self._open[name], self.marks.get(name)
+            text = (piece.text if mark else piece.header + piece.text).encode()
+            if not path.is_file():  # such as /dev/null, or a pipe
+                append_whole(file, text + piece.footer.encode())
+                self.marks[name] = Mark(0, _checksum(piece.header), 0)
+                return
+            file.truncate(start := mark.size if mark else path.stat().st_size)
             try:
-                append_whole(file, text + footer)
+                append_whole(file, text + piece.footer.encode())
             except OSError:
-                if is_file:
-                    file.truncate(start)
+                file.truncate(start)
                 raise
             size = start + len(text)
-            self.marks[name] = Mark(size, zlib.crc32(header), _tail(path, size) if is_file else 0)
+            self.marks[name] = Mark(size, _checksum(piece.header), _tail(path, size))
+            self._footers[name] = piece.footer
+            self._unsynced.add(name)
 
     def _take(self, piece: Piece, path: Path) -> None:
         """Open the file. It keeps its mark if the log there goes on."""
         name, mark = piece.filename, self.marks.get(piece.filename)
-        if mark and mark.header == zlib.crc32(piece.header.encode()) and reclaim(self.output, path, mark):
+        if mark and mark.header == _checksum(piece.header) and reclaim(self.output, path, mark):
             self._open[name] = open_alone(path)
-            if name not in self._ahead and (size := path.stat().st_size) > mark.size + len(piece.footer.encode()):
-                self.marks[name] = mark._replace(size=size)  # another analysis has appended to it
+            if (
+                mark.size
+                and name not in self._ahead
+                and (size := path.stat().st_size) > mark.size + len(piece.footer.encode())
+            ):
+                self.marks[name] = mark._replace(size=size, tail=_tail(path, size))  # another analysis has appended
         else:
             if self.marks.pop(name, None) and path.is_file():
                 self.output.sink.note(f"{name} is not the log that this run was writing, so a new one begins.")
                 self.output.written.discard(path)
-            self._open[name] = open_alone(path) if piece.append else self.output.create(path)
             if piece.append:
+                open_alone(path).close()  # refuses a file that is being written, before its size is noted
                 self.before_append(path)
+            self._open[name] = open_alone(path) if piece.append else self.output.create(path)
         self._ahead.discard(name)
 
 
 def reclaim(output: Output, path: Path, mark: Mark) -> bool:
     """Whether the file holds the marked log. One that has been moved to a backup is brought back."""
-    if mark.fits(path):
+    if mark.fits(path) or not mark.size:  # a device or a pipe keeps nothing
         return True
     backup = next(filter(mark.fits, backups_of(path)), None)
     if backup:
@@ -142,6 +170,15 @@ def append_whole(file: BinaryIO, content: bytes) -> None:
     rest = memoryview(content)
     while rest:
         rest = rest[file.write(rest) :]
+
+
+def _checksum(header: str) -> int:
+    """Every version that a header names counts as the first, so that a log goes on after an upgrade."""
+    return zlib.crc32(re.sub(r"\A# revlite \S+", "# revlite 0.1.0", header).encode())
+
+
+def _holds(path: Path, size: int, tail: int) -> bool:
+    return path.is_file() and path.stat().st_size >= size and _tail(path, size) == tail
 
 
 def _tail(path: Path, size: int) -> int:

@@ -1,6 +1,7 @@
 """Where analyses write. Nothing that an earlier process wrote is ever destroyed, and no file has two writers."""
 
 import contextlib
+import glob
 import itertools
 import os
 from collections.abc import Iterator
@@ -37,8 +38,9 @@ def open_alone(path: Path, stands_for: Path | None = None) -> BinaryIO:
 
     if path.is_dir():
         raise RevError(f"'{path}' is a folder, so it cannot be written as a file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    file = path.open("ab", buffering=0)
+    with writing(stands_for or path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("ab", buffering=0)
     with contextlib.suppress(portalocker.LockException):  # some cluster file systems have no locks
         try:
             if path.is_file():
@@ -84,8 +86,7 @@ class Output:
     def set_aside(self, path: Path) -> None:
         """Make way for a new file: one from an earlier process moves to a numbered backup."""
         if self.keeps_backups and path not in self.written and path.is_file() and path.stat().st_size:
-            (path.parent / BACKUP_FOLDER).mkdir(exist_ok=True)
-            backup = path.rename(next(name for name in _backup_names(path) if not name.exists()))
+            backup = path.rename(next_backup(path))
             self._backups += 1
             if self._backups <= MOST_NOTES:
                 rest = " Any more are moved likewise." * (self._backups == MOST_NOTES)
@@ -93,10 +94,15 @@ class Output:
         self.written.add(path)
 
 
+def next_backup(path: Path) -> Path:
+    """A free name, in a folder that exists."""
+    (path.parent / BACKUP_FOLDER).mkdir(exist_ok=True)
+    names = (path.parent / BACKUP_FOLDER / f"{path.name}.{number}" for number in itertools.count(1))
+    return next(name for name in names if not name.exists())
+
+
 def backups_of(path: Path) -> list[Path]:
-    """The newest first."""
-    return list(itertools.takewhile(Path.exists, _backup_names(path)))[::-1]
-
-
-def _backup_names(path: Path) -> Iterator[Path]:
-    return (path.parent / BACKUP_FOLDER / f"{path.name}.{number}" for number in itertools.count(1))
+    """The newest first. Some may have been deleted."""
+    found = (path.parent / BACKUP_FOLDER).glob(f"{glob.escape(path.name)}.*")
+    numbered = (each for each in found if each.stem == path.name and each.suffix[1:].isdecimal())
+    return sorted(numbered, key=lambda each: -int(each.suffix[1:]))

@@ -13,7 +13,7 @@ from revlite.inference.deferred import Move
 from revlite.inference.monitors import Monitor
 from revlite.inference.results import marginal
 from revlite.inference.results.marginal import Marginal
-from revlite.inference.running.analysis import Saving
+from revlite.inference.running.stages import Saving
 from revlite.language.declare import action, method, procedure
 from revlite.language.signature import Also
 from revlite.language.workspace import Workspace

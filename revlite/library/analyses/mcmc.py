@@ -17,8 +17,8 @@ from revlite.inference.deferred import Move
 from revlite.inference.monitors import Monitor
 from revlite.inference.results.acceptance import operator_summary
 from revlite.inference.results.digest import MOST_ROWS
-from revlite.inference.running.analysis import Saving
 from revlite.inference.running.job import Setup
+from revlite.inference.running.stages import Saving
 from revlite.inference.swaps import Swapping
 from revlite.inference.tempering import Tempering
 from revlite.language.declare import action, procedure

@@ -8,7 +8,7 @@ from revlite.inference.analyses.mcmc import Mcmc
 from revlite.inference.analyses.predictive import PredictiveAnalysis, Simulation
 from revlite.inference.analyses.validation import Validation
 from revlite.inference.monitors import Writer
-from revlite.inference.running.analysis import Saving
+from revlite.inference.running.stages import Saving
 from revlite.inference.variables import ModelTrace, StateTable
 from revlite.language.declare import action, procedure
 from revlite.language.signature import Also

@@ -11,9 +11,10 @@ from revlite.graph.model import Model
 from revlite.inference.chain import Recipe
 from revlite.inference.deferred import Move
 from revlite.inference.monitors import Monitor
-from revlite.inference.running.analysis import Analysis, Site, Stage
+from revlite.inference.running.analysis import Analysis, Site
 from revlite.inference.running.crews import Crew, Threads
 from revlite.inference.running.job import Setup
+from revlite.inference.running.stages import Stage
 from revlite.inference.storage.journal import Journal
 from revlite.inference.storage.output import Output
 from revlite.language.workspace import Workspace
