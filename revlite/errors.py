@@ -1,6 +1,7 @@
 """The one error that users see, and the place that it points to."""
 
 import difflib
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -69,6 +70,11 @@ def nearest(name: str, names: Iterable[str]) -> str:
     spellings = {known.lower(): known for known in names if known != name}
     close = difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.8 if len(name) < 4 else 0.7)
     return f" Did you mean '{spellings[close[0]]}'?" if close else ""
+
+
+def lacks_extra(feature: str, extra: str, packages: str) -> str:
+    """The message for a feature whose optional packages are not installed."""
+    return f"{feature} needs revlite's extra '{extra}'. To add it, run: {sys.executable} -m pip install {packages}"
 
 
 def with_article(name: object) -> str:

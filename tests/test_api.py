@@ -2,6 +2,8 @@
 
 import io
 import re
+import sys
+import types
 from math import inf, pi
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from scipy import stats
 
 import revlite
 from revlite.extend import Natural, Real, RealPos, Rng, exp, family, function, lgamma, log, parameter, sqrt
+from revlite.jit import compiled
 
 
 @pytest.fixture
@@ -32,6 +35,7 @@ def rev(tmp_path):
         (np.array([1, -2], np.int8), "Integer[]", [1, -2]),
         (np.arange(-1.0, 3).reshape(2, 2).T, "MatrixReal", [[-1, 1], [0, 2]]),
         ([[1], [2, 3]], "Natural[][]", [[1], [2, 3]]),
+        (np.ma.array([1, 2], mask=[False, True]), "Real[]", [1, np.nan]),
         (pandas.Series(["a", "b"], index=[5, 6]), "String[]", ["a", "b"]),
     ],
 )
@@ -63,8 +67,10 @@ def test_errors_carry_their_place(rev, tmp_path):
     with pytest.raises(revlite.RevError, match=r"a\.Rev:2:10") as caught:
         rev.source("a.Rev")
     assert (caught.value.span.line, caught.value.span.text) == (2, "nothing")
-    assert "x" in rev
+    assert list(rev) == ["args", "x"]
     assert "y" not in rev
+    with pytest.raises(revlite.RevError, match="<expression>:1:5"):
+        rev["x + nothing"]
 
 
 def test_workspaces_are_independent(tmp_path):
@@ -189,6 +195,49 @@ def test_own_families_give_their_functions(rev):
     assert rev["rrayleigh(300, 2)"].mean() == pytest.approx(2 * sqrt(pi / 2), abs=0.4)
     with pytest.raises(revlite.RevError, match="without a cdf"):
         rev["pcount(2, 3.5)"]
+
+
+def test_what_numba_cannot_compile_is_named_with_its_line(rev):
+    def helper(x):
+        return stats.norm.cdf(x)
+
+    @function("phi", compiled=True)
+    def phi(x: Real) -> Real:
+        return helper(x)
+
+    rev.declare(phi)
+    with pytest.raises(revlite.RevError, match="cannot compile 'helper'") as caught:
+        rev.run("a ~ dnNormal(0, 1); b ~ dnNormal(phi(a), 1)\nmcmc(model(a))")
+    assert f"test_api.py, line {helper.__code__.co_firstlineno + 1}" in caught.value.message
+    assert "return stats.norm.cdf(x)" in caught.value.message
+    assert caught.value.span.line == 2
+
+
+def test_a_constant_in_a_users_module_is_part_of_what_is_compiled():
+    settings = types.ModuleType("settings")
+    for settings.factor in (2.0, 5.0):
+        names = {"settings": settings}
+        exec("def scaled(x: float) -> float: return x * settings.factor", names)
+        assert compiled(names["scaled"])(3.0) == 3 * settings.factor
+
+
+def test_a_faulty_declaration_says_what_it_lacks():
+    def untyped(x, scale: float) -> float: ...
+    def no_result(x: float): ...
+    def of_text(x: str) -> float: ...
+
+    for body, words in ((untyped, "a type for 'x'"), (no_result, "for its result"), (of_text, "only numbers")):
+        with pytest.raises(TypeError, match=rf"'{body.__name__}' .*test_api.py, line \d+.*{words}"):
+            function("f", compiled=True)(body)
+    members = {"__annotations__": {"scale": RealPos}, "scale": parameter("The width."), "ln_density": no_result}
+    with pytest.raises(TypeError, match=r"must take \(x, scale\)"):
+        family("dnMine")(type("Mine", (), members))
+
+
+def test_a_conversion_without_its_extra_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "dendropy", None)
+    with pytest.raises(ModuleNotFoundError, match="pip install dendropy"):
+        revlite.to_dendropy(None)
 
 
 def test_the_manual_runs(tmp_path, monkeypatch, capsys):

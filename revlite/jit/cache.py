@@ -19,6 +19,7 @@ from revlite.jit.entry import entry_source
 from revlite.jit.kernels import reach
 from revlite.jit.kinds import Kernel
 from revlite.jit.loader import ObjectCode, load, processor
+from revlite.jit.refusals import refusal
 
 on_compile: ContextVar[Callable[[], None]] = ContextVar("on_compile", default=lambda: None)
 _addresses: dict[str, int] = {}
@@ -40,7 +41,10 @@ def address_of(function: Kernel) -> int:
                 on_compile.get()()
                 from revlite.jit.compiler import compile_entry
 
-                code = compile_entry(source, names, functions[1:], symbol)
+                try:
+                    code = compile_entry(source, names, functions[1:], symbol)
+                except Exception as error:
+                    raise refusal(error, functions[1:]) or error from None
                 _write(path, code)
             _addresses[symbol] = load(code, symbol)
         return _addresses[symbol]

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import sys
 import types
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 from revlite.jit.kinds import Kernel
 
 F = TypeVar("F", bound=Kernel)
+LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names}
 
 
 @overload
@@ -38,7 +40,7 @@ def reach(root: Kernel) -> tuple[list[Kernel], str]:
         for part in _parts(function):
             if isinstance(part, types.FunctionType):
                 digest.update(part.__qualname__.encode())
-                if part not in found and part.__module__.partition(".")[0] not in ("numpy", "numba"):
+                if part not in found and not _is_library(part.__module__):
                     found.append(part)
             elif isinstance(part, np.ndarray):
                 digest.update(part.tobytes())
@@ -59,8 +61,15 @@ def _parts(function: Kernel) -> Iterator[Any]:
         yield from (code.co_code, code.co_names, *code.co_consts)
         for value in (function.__globals__.get(name) for name in code.co_names):
             yield value
-            if isinstance(value, types.ModuleType) and value.__name__.startswith("revlite"):
+            if isinstance(value, types.ModuleType) and not _is_library(value.__name__):
                 yield from (vars(value).get(name) for name in code.co_names)
+            elif isinstance(source := getattr(value, "py_func", None), types.FunctionType):  # of a user's @njit
+                yield source
+
+
+def _is_library(module: str | None) -> bool:
+    """Whether Numba knows the module's functions by itself, if at all."""
+    return (module or "").partition(".")[0] in LIBRARIES
 
 
 def _codes(code: types.CodeType) -> Iterator[types.CodeType]:

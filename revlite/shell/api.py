@@ -1,7 +1,8 @@
 """Rev from Python."""
 
+import contextlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TextIO
@@ -14,11 +15,11 @@ from revlite.graph.types import Type, type_of
 from revlite.language import workspace
 from revlite.library import registry
 from revlite.shell.convert import from_dendropy, to_arviz, to_dendropy, to_pandas
-from revlite.shell.report import describe
+from revlite.shell.report import callers, excerpt
 from revlite.shell.sinks import StreamSink
 from revlite.sink import Sink
 from revlite.syntax import ast
-from revlite.syntax.parser import parse
+from revlite.syntax.parser import parse, parse_past_errors
 
 __all__ = ["Workspace", "from_dendropy", "to_arviz", "to_dendropy", "to_pandas"]
 
@@ -48,13 +49,8 @@ class Workspace:
 
     def run(self, text: str, name: str = "<text>") -> None:
         """Run Rev text, which errors will call `name`."""
-        try:
+        with _placed(), contextlib.suppress(Quit):
             self._rev.run(Source(name, text))
-        except Quit:
-            pass
-        except RevError as error:
-            error.add_note(describe(error))
-            raise error.with_traceback(None) from None
 
     def source(self, file: str | PathLike[str]) -> None:
         """Run a script."""
@@ -70,20 +66,36 @@ class Workspace:
 
     def __getitem__(self, expression: str) -> Any:
         """The present value of a variable, or of any expression. Vectors of numbers are copied to NumPy arrays."""
-        statements = list(parse(Source("<expression>", expression)))
-        if len(statements) != 1:
-            raise RevError(f"Expected one expression, but '{expression}' has {len(statements)}.")
-        return _exported(self._rev.evaluate(statements[0]).value)
+        with _placed(), self._rev.undoable():
+            statements = list(parse(Source("<expression>", expression)))
+            if len(statements) != 1:
+                raise RevError(f"Expected one expression, but '{expression}' has {len(statements)}.")
+            return _exported(self._rev.evaluate(statements[0]).value)
 
     def __setitem__(self, name: str, value: Any) -> None:
         """As `name <- value`: what depends on the variable follows."""
-        if not (name.isidentifier() and isinstance(next(parse(Source("<name>", name))), ast.Name)):
+        if not (name.isidentifier() and isinstance(next(parse_past_errors(Source("", name))), ast.Name)):
             raise RevError(f"'{name}' cannot be the name of a variable.")
         with self._rev.undoable():
             self._rev.assign(name, _imported(value))
 
     def __contains__(self, name: str) -> bool:
         return name in self._rev.variables
+
+    def __iter__(self) -> Iterator[str]:
+        """The names of the variables."""
+        return iter(list(self._rev.variables))
+
+
+@contextlib.contextmanager
+def _placed() -> Iterator[None]:
+    """Show an error's place in the Rev text, in place of the evaluator's Python frames."""
+    try:
+        yield
+    except RevError as error:
+        if error.span:
+            error.add_note("\n".join([f"at {error.span}", *excerpt(error.span), *callers(error)]))
+        raise error.with_traceback(None) from None
 
 
 def _exported(value: Any) -> Any:
@@ -95,17 +107,13 @@ def _exported(value: Any) -> Any:
 def _imported(value: Any) -> Any:
     """A value in Rev's own form, which shares nothing with the caller's."""
     if hasattr(value, "__array__"):
-        array = np.array(value)
+        array = value.astype(float).filled(np.nan) if np.ma.is_masked(value) else np.array(value)
         if array.ndim in (1, 2) and array.dtype.kind == "f":
             return np.ascontiguousarray(array, float)
         value = array.tolist()
     if isinstance(value, list | tuple | range):
-        return _vector(map(_imported, value))
+        elements = list(map(_imported, value))
+        return type_of(elements).cast(elements)
     if type(value) not in Type.by_class and not isinstance(value, int | float):
         raise TypeError(f"Rev has no type for a {type(value).__name__}. For DendroPy's objects, use from_dendropy.")
     return value
-
-
-def _vector(items: Iterable[Any]) -> Any:
-    elements = list(items)
-    return type_of(elements).cast(elements)

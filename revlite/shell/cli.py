@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from revlite import __version__
-from revlite.errors import Quit, RevError, Source
+from revlite.errors import Quit, RevError, Source, lacks_extra
 from revlite.files import read_script
 from revlite.shell.session import Session
 from revlite.shell.sinks import StreamSink, TerminalSink
@@ -93,9 +93,8 @@ def _interpret(session: Session, sources: list[Source], flags: argparse.Namespac
 def _jupyter(session: Session, connection_file: str | None) -> int:
     try:
         from revlite.shell import jupyter
-    except ModuleNotFoundError as error:
-        advice = 'In revlite\'s folder, run: pip install ".[jupyter]"'
-        raise RevError(f"The Jupyter kernel needs the package {error.name}. {advice}") from None
+    except ModuleNotFoundError:
+        raise RevError(lacks_extra("The Jupyter kernel", "jupyter", "ipykernel")) from None
     if connection_file:
         jupyter.serve(connection_file)
     else:

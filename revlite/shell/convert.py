@@ -1,12 +1,13 @@
 """Runs as pandas and ArviZ objects, and trees and alignments to and from DendroPy's. Each loads on first use."""
 
+import importlib
 import io
 import re
 from typing import Any
 
 import numpy as np
 
-from revlite.errors import RevError
+from revlite.errors import RevError, lacks_extra
 from revlite.inference.analyses.mcmc import Mcmc
 from revlite.inference.monitors import DENSITIES, column_names
 from revlite.inference.running.job import NOT_BEGUN, Job
@@ -25,8 +26,8 @@ def to_pandas(run: Mcmc, burnin: float = 0.0) -> Any:
 
     They are those of the log file that follows the most variables. A run with no log keeps an evenly thinned sample.
     """
-    import pandas
-
+    pandas = _imported("pandas")
+    _require(run, Mcmc, 'an analysis from mcmc or mcmcmc, such as rev["chain"]')
     if not 0 <= burnin < 1:
         raise ValueError(f"burnin is a share of the samples, from 0 to below 1, not {burnin}.")
     tables = {}
@@ -42,8 +43,7 @@ def to_arviz(run: Mcmc, burnin: float = 0.0) -> Any:
 
     Runs are chains, and x[1], x[2] and so on form x.
     """
-    import xarray
-
+    xarray = _imported("xarray")
     table = to_pandas(run, burnin).drop(columns=list(DENSITIES), errors="ignore")
     runs = [rows.to_numpy() for _, rows in table.groupby("run")]
     draws = np.array([rows[: min(map(len, runs))] for rows in runs])
@@ -85,8 +85,8 @@ def _samples(run: Mcmc, replicate: Job) -> tuple[list[str], Matrix]:
 
 def to_dendropy(value: Tree | Alignment) -> Any:
     """A DendroPy Tree or CharacterMatrix, with names exactly as they are."""
-    import dendropy
-
+    dendropy = _imported("dendropy")
+    _require(value, Tree | Alignment, "one tree or alignment")
     exact = {"preserve_underscores": True, "case_sensitive_taxon_labels": True}
     exact["taxon_namespace"] = dendropy.TaxonNamespace(is_case_sensitive=True)
     if isinstance(value, Tree):
@@ -97,10 +97,25 @@ def to_dendropy(value: Tree | Alignment) -> Any:
 
 def from_dendropy(value: Any, clock: bool = False) -> Tree | Alignment:
     """The Rev value for a DendroPy Tree or CharacterMatrix. With `clock`, a tree becomes a time tree."""
-    import dendropy
-
+    dendropy = _imported("dendropy")
+    _require(value, dendropy.Tree | dendropy.CharacterMatrix, "a DendroPy Tree or CharacterMatrix")
     if isinstance(value, dendropy.Tree):
         text = value.as_string("newick", preserve_spaces=True, suppress_rooting=True, suppress_annotations=False)
         return read_trees("", io.StringIO(text), clock, keep_root=value.is_rooted is not False)[0]
+    if clock:
+        raise ValueError("Only a tree can have a clock.")
     text = value.as_string("nexus", preserve_spaces=True)
     return read_nexus_alignments("the DendroPy matrix", text.splitlines(keepends=True))[0]
+
+
+def _imported(package: str) -> Any:
+    try:
+        return importlib.import_module(package)
+    except ModuleNotFoundError:
+        message = lacks_extra("This conversion", "convert", "dendropy pandas xarray")
+        raise ModuleNotFoundError(message, name=package) from None
+
+
+def _require(value: object, kind: Any, wanted: str) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"Expected {wanted}, not a {type(value).__name__}.")

@@ -9,12 +9,14 @@ MAX_CALLERS = 5
 def describe(error: RevError) -> str:
     if error.span is None:
         return f"Error: {error.message}"
-    callers = list(dict.fromkeys(map(str, error.callers)))
-    lines = [f"Error at {error.span}: {error.message}", *excerpt(error.span)]
-    lines += [f"  called from {place}" for place in callers[:MAX_CALLERS]]
-    if len(callers) > MAX_CALLERS:
-        lines.append(f"  and {len(callers) - MAX_CALLERS} more")
-    return "\n".join(lines)
+    return "\n".join([f"Error at {error.span}: {error.message}", *excerpt(error.span), *callers(error)])
+
+
+def callers(error: RevError) -> list[str]:
+    """The lines that say which calls led to the error."""
+    places = list(dict.fromkeys(map(str, error.callers)))
+    more = [f"  and {len(places) - MAX_CALLERS} more"] if len(places) > MAX_CALLERS else []
+    return [f"  called from {place}" for place in places[:MAX_CALLERS]] + more
 
 
 def excerpt(span: Span) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from revlite import __version__
-from revlite.errors import RevError
+from revlite.errors import RevError, lacks_extra
 from revlite.inference.running.crews import TURN_SECONDS
 from revlite.inference.running.job import Job
 from revlite.inference.storage.checkpoints import Saved
@@ -28,9 +28,7 @@ class Cluster:
         try:
             import distributed
         except ModuleNotFoundError:
-            raise RevError(
-                '--cluster needs dask.distributed. In revlite\'s folder, run: pip install ".[cluster]"'
-            ) from None
+            raise RevError(lacks_extra("--cluster", "cluster", "distributed")) from None
         self.address, self.pack, self.unpack = address, pack, unpack
         with self._connected():
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
