@@ -3,6 +3,7 @@
 from math import inf, isfinite
 from typing import NamedTuple
 
+from revlite.engine.gauges import Gauges, measure
 from revlite.engine.instructions import LIKELIHOOD, PRIOR, VALUE
 from revlite.engine.proposal import ACCEPT_AS_EVALUATED
 from revlite.jit import IntMatrix, Ints, Matrix, Rng, Vector, kernel
@@ -142,7 +143,7 @@ def _copy(source: int, target: int, size: int) -> None:
 
 
 @kernel(inline=True)
-def _try_move(tables: Tables, move: int, rng: Rng) -> None:
+def _try_move(tables: Tables, gauges: Gauges, move: int, rng: Rng) -> None:
     tables.counters[MOVE] = move
     step, own, end = tables.moves[move, FIRST], tables.moves[move, OWN], tables.moves[move, END]
     while step <= own:
@@ -153,6 +154,7 @@ def _try_move(tables: Tables, move: int, rng: Rng) -> None:
     if not is_accepted and ln_hastings > -inf:
         ratio = _evaluate(own, end, tables.heats, tables.counters) + ln_hastings
         is_accepted = ratio >= 0 or ratio > -rng.standard_exponential()
+    measure(gauges, move, is_accepted)
     _settle(own, end, is_accepted)
     tables.moves[move, TRIED] += 1
     tables.moves[move, ACCEPTED] += is_accepted
@@ -205,7 +207,7 @@ START, RECORD, SAMPLE = range(3)
 
 
 @kernel
-def drive(tables: Tables, schedule: Schedule, recorder: Recorder, rng: Rng, order: Ints) -> bool:
+def drive(tables: Tables, schedule: Schedule, gauges: Gauges, recorder: Recorder, rng: Rng, order: Ints) -> bool:
     """Obey an `order`: START computes everything and says whether the density is positive; RECORD records now; and
     SAMPLE, followed by a last generation and a number of proposals, runs until either is reached or records are full.
     """
@@ -219,7 +221,7 @@ def drive(tables: Tables, schedule: Schedule, recorder: Recorder, rng: Rng, orde
     while counters[GENERATION] < order[1] and budget > 0 and counters[FAULT] == NO_FAULT:
         budget -= 1
         if counters[PROPOSAL] < schedule.length[0]:
-            _try_move(tables, _next_move(schedule, counters[PROPOSAL], rng), rng)
+            _try_move(tables, gauges, _next_move(schedule, counters[PROPOSAL], rng), rng)
             counters[PROPOSAL] += 1
         if counters[PROPOSAL] >= schedule.length[0]:
             counters[PROPOSAL] = 0

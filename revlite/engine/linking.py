@@ -9,8 +9,11 @@ from revlite.engine.instructions import VALUE, Assembler, Instruction
 from revlite.engine.plans import Batch, Plan
 from revlite.engine.slots import Slot
 from revlite.graph.node import AnyNode
+from revlite.jit import Vector
 from revlite.jit.memory import WORD
 from revlite.jit.rows import address
+
+STEP_ROWS = 2  # that take as long as the call of a step
 
 
 class Linker:
@@ -75,6 +78,13 @@ class Linker:
         counters = np.zeros(driver.COUNTERS, np.int64)
         counters[driver.FAULT] = driver.NO_FAULT
         return driver.Tables(moves, np.ones(3), counters)
+
+    def work(self) -> Vector:
+        """The most rows that each move's plan takes. NaN with a heavy step, whose work depends on its cache."""
+        is_heavy = np.array([bool(batch) and batch[0].is_heavy for batch in self.sources])
+        rows, heavy = np.cumsum([[0, *(STEP_ROWS + self._steps[:, driver.COUNT // WORD])], [0, *is_heavy]], axis=1)
+        first, end = np.array(self.moves)[:, [driver.FIRST, driver.END]].T
+        return np.where(heavy[end] > heavy[first], np.nan, rows[end] - rows[first])
 
     def owner_of(self, step: int) -> AnyNode | None:
         """The node that the step at an address computes, or the first of them."""

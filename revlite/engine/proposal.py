@@ -21,16 +21,18 @@ from revlite.jit import Task, invoke, kernel
 ACCEPT = math.inf
 # Return this to accept the state as `ln_ratio` last saw it, without evaluating it again.
 ACCEPT_AS_EVALUATED = 1e308
+STATE_WORDS_IN_ROW = 40  # a proposal goes through as many in the time of a density
 
 
 class Changed:
     """The nodes that a move changes: stochastic ones, vectors of them, or a node's `latent` state.
 
     One rich value, such as a tree, arrives as its arrays. Numbers and vectors arrive joined in one `Vector`.
+    Numbers are only *carried* if they cannot move each on their own, as when all take the same step.
     """
 
-    def __init__(self, *nodes: AnyNode) -> None:
-        self.given = nodes
+    def __init__(self, *nodes: AnyNode, is_carried: bool = False) -> None:
+        self.given, self.is_carried = nodes, is_carried
         self.nodes = [leaf for node in nodes for leaf in leaves(node)]
         if len(set(self.nodes)) < len(self.nodes):
             raise RevError("A move cannot change the same variable twice.")
@@ -102,16 +104,29 @@ class Proposal:
     weight: float = 1.0
     tune: bool = True
     target: float = 0.44
-    adapts: bool = False  # an automatic move tunes itself throughout, by less and less
+    adapts: bool = False  # it tunes itself throughout, ever more rarely
+    is_automatic: bool = False  # the script did not choose its weight, which may therefore adapt too
+
+    @property
+    def changed(self) -> list[Changed]:
+        return [each for each in self.call.operands if isinstance(each, Changed)]
 
     @property
     def nodes(self) -> list[AnyNode]:
-        return [node for each in self.call.operands if isinstance(each, Changed) for node in each.nodes]
+        return [node for each in self.changed for node in each.nodes]
+
+    @property
+    def work(self) -> float:
+        """Roughly that of the proposal itself, in rows. NaN unless it changes plain numbers and evaluates nothing."""
+        is_plain = all(node.is_stochastic and node.type.is_numeric and not node.latent for node in self.nodes)
+        if not is_plain or any(each is POSTERIOR for each in self.call.operands):
+            return math.nan
+        numbers = sum(np.size(node.value) for node in self.nodes)
+        return 2 + numbers + sum(state.array.size for state in self.states) / STATE_WORDS_IN_ROW
 
     @property
     def subject(self) -> str:
-        changed = (each for each in self.call.operands if isinstance(each, Changed))
-        names = [str(node) for each in changed for node in each.given]
+        names = [str(node) for each in self.changed for node in each.given]
         return ", ".join(names[:3]) + ", ..." * (len(names) > 3)
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from revlite.engine import driver, plans
+from revlite.engine.gauges import new_gauges
 from revlite.engine.instructions import LIKELIHOOD, PRIOR
 from revlite.engine.linking import Linker
 from revlite.engine.lowering import Lowering
@@ -16,7 +17,7 @@ from revlite.engine.slots import Slot, fields_of
 from revlite.errors import RevError
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
-from revlite.jit import Bound, IntMatrix, Ints, Rng
+from revlite.jit import Bound, IntMatrix, Ints, Rng, Vector
 from revlite.jit.memory import RESIZED, WORD
 
 RECORD_WORDS = 1 << 18
@@ -54,9 +55,11 @@ class Sampler:
             watched=_pairs([(slot.address, slot.size) for slot in inputs.values()]),
             records=np.zeros((1 + RECORD_WORDS // ends[-1], ends[-1])),
         )
-        # A fixed order rounds the weights, and must not lose an automatic move by that.
-        least = [order == "sequential" and proposal.adapts and proposal.weight > 0 for proposal in proposals]
-        self.schedule = schedule(np.maximum([float(proposal.weight) for proposal in proposals], least), order)
+        self.work = self.linker.work()[: len(proposals)] + [proposal.work for proposal in proposals]
+        measured = [order == "random" and each.is_automatic for each in proposals] & (self.work > 0)
+        self.gauges = new_gauges(proposals, measured, lowering.slots)
+        self.boosts, self._kind = np.ones(len(proposals)), order  # factors of the weights
+        self.schedule = schedule(self.weights, order)
         self._order, self._rng = np.zeros(3, np.int64), rng
         self.record_every([])
 
@@ -82,6 +85,17 @@ class Sampler:
         """A view of each move's tries and acceptances."""
         return self.tables.moves[: len(self.proposals), driver.TRIED :]
 
+    @property
+    def weights(self) -> Vector:
+        """A fixed order rounds them, and must not lose an automatic move by that."""
+        least = [self._kind == "sequential" and each.adapts and each.weight > 0 for each in self.proposals]
+        return np.maximum(self.boosts * [each.weight for each in self.proposals], least)
+
+    def reschedule(self) -> None:
+        """After the `boosts` have changed."""
+        for array, new in zip(self.schedule, schedule(self.weights, self._kind), strict=True):
+            array[:] = new
+
     def heat(self, prior: float, likelihood: float) -> None:
         self.tables.heats[PRIOR], self.tables.heats[LIKELIHOOD] = prior, likelihood
 
@@ -91,7 +105,7 @@ class Sampler:
 
     def driven_by(self, order: Ints) -> Bound:
         """The driver, for compiled code that gives it orders. `sample` then takes the records and reports a fault."""
-        return Bound(driver.drive, self.tables, self.schedule, self.recorder, self._rng, order)
+        return Bound(driver.drive, self.tables, self.schedule, self.gauges, self.recorder, self._rng, order)
 
     def start(self) -> bool:
         """Compute everything from the values that the model had. Whether their density is positive."""

@@ -75,6 +75,11 @@ class Type:
         return self.element.is_numeric if self.element else self.dtype is not None
 
     @property
+    def innermost(self) -> "Type":
+        """That of a single element, at any depth."""
+        return self.element.innermost if self.element else self
+
+    @property
     def depth(self) -> int:
         """How many indices lead to a single element."""
         return self.element.depth + 1 if self.element else 0

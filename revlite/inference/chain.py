@@ -14,6 +14,7 @@ from revlite.engine.slots import Field, fields_of, rebuilt
 from revlite.errors import RevError
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
+from revlite.inference import weights
 from revlite.inference.deferred import Move
 from revlite.inference.pace import Pace
 from revlite.inference.start import find_start, redraw
@@ -85,6 +86,8 @@ class Chain:
             if self._adapts and self.age >= self._adapts_at:
                 self.tuner.tune(sampler, adapting=True)
                 self._adapts_at = next_adaptation(self.age)
+                if weights.is_due(self.age, self._adapts_at):
+                    weights.reweigh(sampler)
             if len(samples):
                 yield samples
 
@@ -102,13 +105,15 @@ class Chain:
     @property
     def per_move(self) -> dict[str, Field]:
         """What the moves have learned and counted, apart from their `State`, as views with a row for each move."""
-        return {"step": self.sampler.steps, "counts": self.sampler.counts, "counted": self.tuner.counted}
+        sampler = self.sampler
+        return {"step": sampler.steps, "boost": sampler.boosts, "counts": sampler.counts, "counted": self.tuner.counted}
 
     @property
     def tuning(self) -> list[Field]:
         """What stays with a heat when chains swap: arrays of 64-bit words, which are exchanged in place."""
-        states = (state.array for proposal in self.sampler.proposals for state in proposal.states)
-        return [self.sampler.tables.heats, *self.per_move.values(), *states]
+        sampler = self.sampler
+        states = (state.array for proposal in sampler.proposals for state in proposal.states)
+        return [sampler.tables.heats, sampler.gauges.sums, *sampler.schedule, *self.per_move.values(), *states]
 
     def saved(self) -> Saved:
         """All that the chain needs to go on exactly as it would have, by the names of its nodes and moves."""
@@ -122,6 +127,7 @@ class Chain:
         return {
             "values": {name: fields for name, fields in values.items() if fields},
             "moves": moves,
+            "gauges": sampler.gauges.sums.ravel().copy(),
             "generation": sampler.generation,
             "proposal": sampler.proposal,
             "age": [self.age, self._adapts_at],
@@ -158,6 +164,9 @@ class Chain:
                 self.changed_moves.add(name)
                 if proposal.adapts:
                     self.forget_age()
+        if len(sums := saved.get("gauges", ())) == self.sampler.gauges.sums.size:
+            self.sampler.gauges.sums.flat = sums
+        self.sampler.reschedule()
 
     def _unobserved(self) -> dict[str, AnyNode]:
         nodes = stochastic_by_name(self.model)

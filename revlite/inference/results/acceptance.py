@@ -24,9 +24,10 @@ def operator_summary(ladder: Ladder, since_tuning: bool) -> list[str]:
 def _moves(chain: Chain, since_tuning: bool) -> Tabular:
     counts = chain.sampler.counts - chain.tuner.counted * since_tuning
     rows = [("Move", "Variable", "Weight", "Tried", "Accepted", "Rate", "Step")]
-    for proposal, count, size in zip(chain.sampler.proposals, counts, chain.sampler.steps, strict=True):
+    sampler = chain.sampler
+    for proposal, boost, count, size in zip(sampler.proposals, sampler.boosts, counts, sampler.steps, strict=True):
         step = f"{proposal.step.label} = {size:.6g}" if proposal.step else ""
-        rows.append((proposal.name, proposal.subject, f"{proposal.weight:g}", *_tally(*count), step))
+        rows.append((proposal.name, proposal.subject, f"{proposal.weight * boost:.4g}", *_tally(*count), step))
     return Tabular(rows, "<<>>>><")
 
 
