@@ -172,9 +172,17 @@ def _find_lengths(times: Vector, rates: Vector, lengths: Vector) -> bool:
     """In expected changes. False if one is impossible."""
     impossible, are_many = 0, len(rates) > 1
     for edge in range(len(times) - 1):
-        length = lengths[edge] = times[edge] * (rates[edge] if are_many else rates[0])
+        rate = rates[edge] if are_many else rates[0]
+        length = lengths[edge] = times[edge] if rate == 1 else _rounded(times[edge] * rate)
         impossible += not ((length >= 0) & (length < LARGEST))
     return impossible == 0
+
+
+@kernel(inline=True)
+def _rounded(length: float) -> float:
+    """To 41 bits (Veltkamp's split), so that a move which keeps rate times time leaves nothing to recompute."""
+    larger = length * (2**12 + 1)
+    return larger - (larger - length)
 
 
 @kernel
