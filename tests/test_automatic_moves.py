@@ -1,5 +1,7 @@
 """Joint moves on numbers keep known distributions, and what is chosen is said in Rev that runs."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy.special import digamma, polygamma
@@ -26,9 +28,10 @@ EFFECT_MEANS = [1, 2, digamma(4) - np.log(4), 3.25, 3.25, digamma(5) ** 2 + poly
 
 
 def sampled(rev, moves, generations, options=""):
-    rev(f'chain = mcmc(model(figures), [mnFile(figures, filename="run.log", printgen=1)], {moves}{options})')
+    period = 1 + generations // 6000
+    rev(f'chain = mcmc(model(figures), [mnFile(figures, filename="run.log", printgen={period})], {moves}{options})')
     rev(f"chain.run({generations})")
-    return np.loadtxt(rev.folder / "run.log", skiprows=generations // 10)[:, 4:]
+    return np.loadtxt(rev.folder / "run.log", skiprows=generations // period // 10)[:, 4:]
 
 
 def assert_means(chain, expected):
@@ -125,9 +128,55 @@ def test_a_node_fixed_by_set_value_is_in_no_joint_move(rev):
         ("mvLearnedJoint()", "no variable"),
         ("mvLearnedJoint(r[1], together=r)", "twice"),
         ("mvLearnedJoint(g, together=s)", "sum of 1"),
+        ("mvLearnedJoint(g, along=n)", "needs 'together'"),
+        ("mvLearnedJoint(g, together=z, shift=2)", "needs 'along'"),
         ("mvWithEffects(z[1], z)", "twice"),
     ],
 )
 def test_a_joint_move_that_cannot_work_is_refused(rev, move, complaint):
     with pytest.raises(RevError, match=complaint):
         rev(MIXED + move)
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        "mvLearnedJoint(sd, together=x, along=m",
+        "mvLearnedJoint(together=y, along=m",
+        "mvLearnedJoint(together=w, along=rate, shift=-1",
+    ],
+)
+def test_a_parameter_that_goes_along_keeps_the_prior(rev, move):
+    moves = ["mvSlide(m)", "mvScale(sd)", "mvScale(rate)", f"{move}, weight=4)"]
+    moves += [f"mvVectorSingleElement{kind}, 3, weight=4)" for kind in ("Slide(x", "Scale(y", "Scale(w")]
+    rev(EFFECTS)
+    assert_means(sampled(rev, f"[{', '.join(moves)}]", 15000), EFFECT_MEANS)
+
+
+def weights_after(rev, generations, moves="VectorMoves()", options=""):
+    """By move and variable, from the operator summary."""
+    rev(f"chain = mcmc(model(a), {moves}{options}); chain.run({generations})")
+    rows = [re.split(r"\s\s+", line) for line in rev("chain.operatorSummary()").splitlines()]
+    return {(row[0], row[1]): float(row[2]) for row in rows if row[0].startswith("mv")}
+
+
+RIDGE = "a ~ dnNormal(0, 1); b ~ dnNormal(a, 0.01); y ~ dnNormal(b, 1); y.clamp(0.0)"
+
+
+def test_weight_goes_to_the_move_that_gains_most(rev):
+    rev(RIDGE)
+    weights = weights_after(rev, 2000)
+    assert weights["mvSlideBactrian", "a"] < 0.1 * weights["mvLearnedJoint", "a, b"]
+
+
+def test_weights_stay_if_the_script_or_its_schedule_sets_them(rev):
+    rev(RIDGE)
+    assert set(weights_after(rev, 500, "[mvSlide(a), mvSlide(b), mvLearnedJoint(a, b)]").values()) == {1}
+    assert weights_after(rev, 500, options=', moveschedule="sequential"')["mvSlideBactrian", "a"] == 1
+
+
+def test_a_ridge_does_not_starve_the_effects_that_it_carries(rev):
+    """Half of each effect's variance is its own."""
+    rev("a ~ dnNormal(0, 0.1); for (i in 1:250) { e[i] ~ dnNormal(a, 0.1); y[i] ~ dnNormal(e[i], 9); y[i].clamp(0.0) }")
+    rev("figures := [e[1], e[2], e[3]]")
+    assert min(map(effective_size, sampled(rev, "VectorMoves()", 2000).T)) > 200

@@ -83,7 +83,7 @@ def _made(workspace: Workspace, choice: Choice) -> Move:
     name, labelled = choice[0], dict(choice[1])
     unlabelled, added = labelled.pop(UNLABELLED, ()), labelled.pop(ADDED, ())
     move: Move = workspace.call(name, *unlabelled, **labelled)
-    return replace(move, added=tuple(added), settings=move.settings | {"adapts": True})
+    return replace(move, added=tuple(added), settings=move.settings | {"adapts": True, "is_automatic": True})
 
 
 def _as_rev(choice: Choice) -> list[str]:

@@ -10,7 +10,7 @@ from revlite.graph.types import REAL, SIMPLEX
 from revlite.graph.vectors import leaves
 from revlite.library.automatic.plan import Plan, sources
 from revlite.library.distributions.laws import Univariate
-from revlite.library.moves.learned import is_positive
+from revlite.library.moves.targets import is_positive
 
 FEWEST_EFFECTS = 3
 NUDGE = 1e-3

@@ -1,5 +1,7 @@
 """Moves for all other nodes: each alone, in blocks that learn their correlations, and with the effects they draw."""
 
+from typing import Any
+
 import numpy as np
 
 from revlite.graph.node import AnyNode
@@ -22,25 +24,36 @@ def choose_for_numbers(plan: Plan) -> None:
     read = set(sources(laws))
     joined = [node for node in plan.waiting if node in plan.continuous]
     costly, cheap = [node for node in joined if node in read], [node for node in joined if node not in read]
-    _add_blocks(plan, [node for node in costly if node is not plan.scaling.get("together")], plan.scaling, True)
+    level = plan.scaling | _rider(plan, plan.scaling.get("together"), cheap)
+    _add_blocks(plan, [node for node in costly if node is not level.get("together")], level, True)
     _add_blocks(plan, cheap, {}, False)
+    if BLOCK < _size(cheap) <= LARGEST_NODE:
+        plan.add("mvLearnedJoint", {UNLABELLED: cheap}, 2)
     for effects in plan.model.named.values():
         for x, shift, stretch in influences(plan, effects):
             how = {"shift": shift} if shift else {"stretch": stretch}
-            plan.add("mvWithEffects", {"x": x, "effects": effects} | how, 1 if read else 0.5)
+            plan.add("mvWithEffects", {"x": x, "effects": effects} | how, 2 if read else 0.5)
     factors = dict.fromkeys(cheap, 2.0 if read else SHARE_ALONE if _size(cheap) > BLOCK else 1.0)
     factors |= dict.fromkeys(costly, SHARE_ALONE if len(costly) > 1 or plan.scaling else 1.0)
     for node in list(plan.waiting):
         plan.add_own_moves(node, factors[node] if node in factors and _size([node]) <= LARGEST_NODE else 1.0)
 
 
-def _add_blocks(plan: Plan, nodes: list[AnyNode], scaling: dict[str, AnyNode], is_costly: bool) -> None:
+def _rider(plan: Plan, crowd: AnyNode | None, outside: list[AnyNode]) -> dict[str, Any]:
+    """A parameter outside the block that would hold the crowd's level back, unless it went along."""
+    for x, shift, _ in influences(plan, crowd) if crowd else ():
+        if shift and x in outside:
+            return {"along": x} | ({} if shift == 1 else {"shift": shift})
+    return {}
+
+
+def _add_blocks(plan: Plan, nodes: list[AnyNode], scaling: dict[str, Any], is_costly: bool) -> None:
     crowds, others = _crowds(plan, nodes) if _size(nodes) > BLOCK else ([], nodes)
     levels = [scaling] * bool(scaling) + [{"together": crowd} for crowd in crowds[:MOST_CROWDS]]
     first, *later = _blocks(others) or [[]]
     for block, level in [*((first, level) for level in levels or [{}]), *((block, {}) for block in later)]:
         if level or _size(block) > 1:
-            plan.add("mvLearnedJoint", {UNLABELLED: block} | level, max(1, _size(block)) if is_costly else 2)
+            plan.add("mvLearnedJoint", {UNLABELLED: block} | level, max(1, _size(block) / 2) if is_costly else 2)
     for block in (block for crowd in crowds for block in _blocks(leaves(crowd))):
         plan.add("mvLearnedJoint", {UNLABELLED: block}, _size(block) / 4 if is_costly else 3)
 

@@ -10,7 +10,7 @@ from revlite.graph.vectors import HOLE, SAME, leaves
 from revlite.library.distributions.jumps import Jump
 from revlite.library.distributions.mixtures import Mixture
 from revlite.library.moves.by_type import Choice, moves_by_type
-from revlite.library.moves.learned import is_positive
+from revlite.library.moves.targets import is_positive
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
 
 # Labels that Rev does not have: for a list of unlabelled arguments, and for one of `addVariable`'s arguments.

@@ -15,7 +15,7 @@ from revlite.jit import Ints, Matrix
 from revlite.language.signature import Stochastic
 from revlite.library.distributions.laws import is_fixed
 from revlite.library.moves.declare import move
-from revlite.library.moves.targets import number_type, real_numbers, variables
+from revlite.library.moves.targets import real_numbers, variables
 from revlite.maths.proposals import adaptive
 
 MOST_JOINT_NUMBERS = 5000
@@ -75,7 +75,7 @@ def _lasting_bounds(x: AnyNode) -> list[float]:
     """The prior's bounds if they are fixed, or else the type's. A simplex's elements move as logarithms."""
     if x.type.is_a(SIMPLEX):
         return [0.0, math.inf]
-    kind = number_type(real_numbers(x).nodes[0].type)
+    kind = real_numbers(x).nodes[0].type.innermost
     by_type = 0.0 if kind.is_a(REAL_POS) else -math.inf, 1.0 if kind.is_a(PROBABILITY) else math.inf
     low, high = (value_of(own) if is_fixed(own) else wide for own, wide in zip(x.law.bounds, by_type, strict=True))
     return [max(low, by_type[0]), min(high, by_type[1])]

@@ -1,6 +1,7 @@
 """Joint moves that need no advice on directions."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,18 @@ import numpy as np
 from revlite.engine.proposal import Changed, State, Step
 from revlite.errors import RevError
 from revlite.graph.annotations import Real, RealPos, Reals
-from revlite.graph.call import RNG, Call, Stack
+from revlite.graph.call import RNG, Call
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import REAL_POS
 from revlite.jit import Matrix, Rng, Vector, kernel
+from revlite.jit.scalar import log
 from revlite.language.signature import Stochastic
 from revlite.library.moves.adaptive import ranges
 from revlite.library.moves.declare import move
-from revlite.library.moves.targets import MOST_LOG_WIDTH, number_type, real_numbers, variables
+from revlite.library.moves.targets import MOST_LOG_WIDTH, carried, is_positive, real_numbers, variables
 from revlite.library.phylo.moves.guided import own_lengths
 from revlite.library.phylo.types import BRANCH_LENGTH_TREE, BranchLengthTree, TimeTree
 from revlite.maths.proposals import joint
 from revlite.maths.proposals.adaptive import new_lesson
-from revlite.phylo.measures import tree_length
 from revlite.phylo.tree import TreeArrays
 
 NOTHING = np.zeros(0)
@@ -37,36 +37,76 @@ def learned_joint(
     *x: Node[Any],
     together: Node[Real | Reals | BranchLengthTree] | None = None,
     given: Node[TimeTree] | None = None,
+    along: Stochastic[Real] | None = None,
+    shift: Real = 1.0,
     angle: RealPos = 0.5,
 ) -> Call[float]:
     """Fits a multivariate t distribution to real numbers and simplexes as the chain runs, and proposes from it.
 
     It learns from the other moves of these variables, so they need some. The elements or branch lengths of `together`
     count as one variable: if positive they all change by one factor, and otherwise by one step. Rates are fitted
-    `given` the length of their time tree. A small `angle` makes short steps, and one of pi/2 independent draws.
+    `given` the length of their time tree. A parameter that draws them can go `along`, with the `shift` that it has in
+    mvWithEffects. A small `angle` makes short steps, and one of pi/2 independent draws.
     """
-    variables(*x, *filter(None, [together]))
-    changed = Changed(*x)
+    variables(*x, *filter(None, [together, along]))
+    if (along and not together) or (shift != 1 and not along) or not shift:
+        raise RevError("In mvLearnedJoint, 'along' needs 'together', and 'shift' needs 'along' and cannot be 0.")
     is_tree = together is not None and together.type.is_a(BRANCH_LENGTH_TREE)
-    crowd = NOTHING if not together else own_lengths(together) if is_tree else real_numbers(together)
-    is_scaled = together is not None and (is_tree or is_positive(together))
-    conditions = Stack[Vector](Call(tree_length, given)) if given else NOTHING
-    chart = joint.new_chart(*ranges("mvLearnedJoint", changed.nodes), bool(together) + bool(given), is_scaled)
+    crowd = NOTHING if not together else own_lengths(together) if is_tree else carried(together)
+    is_scaled = None if not together else is_tree or is_positive(together)
+    times = Call(_times, given, np.zeros(given.value.n_nodes - 1)) if given else NOTHING
+    rider = real_numbers(along) if along else NOTHING, bool(along and is_positive(along)), 1 / shift
+    operands = Changed(*x) if x else NOTHING, crowd, times, *rider
+    fitted = learning("mvLearnedJoint", x, angle, is_scaled, is_given=bool(given))
+    return Call(_leap_with_tree if is_tree else _leap_with_rider, RNG, *operands, *fitted)
+
+
+def learning(
+    name: str, x: Sequence[AnyNode], angle: float, is_scaled: bool | None, is_given: bool = False
+) -> tuple[Step, joint.Chart, State, State]:
+    """The last operands of `joint.leap`. `is_scaled` is None if there is no crowd."""
+    chart = joint.new_chart(*ranges(name, Changed(*x).nodes), (is_scaled is not None) + is_given, bool(is_scaled))
     size = len(chart.point)
-    if not size:
-        raise RevError("mvLearnedJoint has nothing to change.")
+    if size == is_given:
+        raise RevError(f"{name} has nothing to change.")
     shape = State(np.zeros((size + 1, size)))
 
     def tune(lesson: Matrix, step: float, usual: float) -> float:
         was_in_use = shape.array[0, 0]
-        joint.fit(lesson, chart, shape.array, fixed=int(given is not None))
+        joint.fit(lesson, chart, shape.array, fixed=int(is_given))
         return usual if was_in_use else step
 
-    step = Step(angle, "angle", least=1e-3, most=WIDEST_ANGLE)
-    learning = step, chart, State(new_lesson(size), tune), shape
-    return Call(
-        _leap_with_tree if is_tree else joint.leap, RNG, changed if x else NOTHING, crowd, conditions, *learning
-    )
+    return Step(angle, "angle", least=1e-3, most=WIDEST_ANGLE), chart, State(new_lesson(size), tune), shape
+
+
+@kernel
+def _times(tree: TreeArrays, times: Vector) -> Vector:
+    for branch in range(len(times)):
+        times[branch] = tree.length[branch]
+    return times
+
+
+@kernel
+def _leap_with_rider(
+    rng: Rng,
+    x: Vector,
+    crowd: Vector,
+    times: Vector,
+    rider: Vector,
+    on_logs: bool,
+    slope: float,
+    angle: float,
+    chart: joint.Chart,
+    lesson: Matrix,
+    shape: Matrix,
+) -> float:
+    """`rider` is empty, or holds a number that moves `slope` times as far as the crowd's level."""
+    before = crowd[0] if len(rider) else 0.0
+    ln_hastings = joint.leap(rng, x, crowd, times, angle, chart, lesson, shape)
+    if len(rider) and ln_hastings > -math.inf:
+        rise = log(crowd[0] / before) if chart.is_scaled else crowd[0] - before
+        ln_hastings += joint.nudge(rider, on_logs, slope * rise)
+    return ln_hastings
 
 
 @kernel
@@ -74,13 +114,16 @@ def _leap_with_tree(
     rng: Rng,
     x: Vector,
     tree: TreeArrays,
-    given: Vector,
+    times: Vector,
+    rider: Vector,
+    on_logs: bool,
+    slope: float,
     angle: float,
     chart: joint.Chart,
     lesson: Matrix,
     shape: Matrix,
 ) -> float:
-    return joint.leap(rng, x, tree.length[:-1], given, angle, chart, lesson, shape)
+    return _leap_with_rider(rng, x, tree.length[:-1], times, rider, on_logs, slope, angle, chart, lesson, shape)
 
 
 @move(
@@ -97,8 +140,4 @@ def with_effects(
     """
     real_numbers(x, effects)
     step, on_logs = Step(sigma, "sigma", most=MOST_LOG_WIDTH), np.array([is_positive(x), is_positive(effects)], int)
-    return Call(joint.carry, RNG, Changed(x), Changed(effects), step, on_logs, shift, stretch)
-
-
-def is_positive(node: AnyNode) -> bool:
-    return number_type(node.type).is_a(REAL_POS)
+    return Call(joint.carry, RNG, Changed(x), carried(effects), step, on_logs, shift, stretch)

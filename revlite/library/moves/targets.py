@@ -5,7 +5,7 @@ import numpy as np
 from revlite.engine.proposal import Changed
 from revlite.errors import RevError, with_article
 from revlite.graph.node import AnyNode
-from revlite.graph.types import REAL, SIMPLEX, SYMMETRIC_MATRIX, Type
+from revlite.graph.types import REAL, REAL_POS, SIMPLEX, SYMMETRIC_MATRIX
 from revlite.graph.vectors import leaves
 from revlite.library.distributions.dpp import DirichletProcess
 from revlite.library.distributions.jumps import Jump
@@ -37,7 +37,7 @@ def real_numbers(*nodes: AnyNode) -> Changed:
     for node in changed.nodes:
         if node.type.is_a(SIMPLEX):
             raise RevError(f"'{node}' must keep its sum of 1. Move it with mvBetaSimplex or mvDirichletSimplex.")
-        if node.type.is_a(SYMMETRIC_MATRIX) or not number_type(node.type).is_a(REAL):
+        if node.type.is_a(SYMMETRIC_MATRIX) or not node.type.innermost.is_a(REAL):
             hint = " Move whole numbers with mvRandomGeometricWalk." * bool(node.type.dtype)
             raise RevError(
                 f"This move is for real numbers that vary freely, and '{node}' is {with_article(node.type)}.{hint}"
@@ -45,8 +45,13 @@ def real_numbers(*nodes: AnyNode) -> Changed:
     return changed
 
 
-def number_type(kind: Type) -> Type:
-    return number_type(kind.element) if kind.element else kind
+def carried(node: AnyNode) -> Changed:
+    """Real numbers that all follow one step."""
+    return Changed(*real_numbers(node).given, is_carried=True)
+
+
+def is_positive(node: AnyNode) -> bool:
+    return node.type.innermost.is_a(REAL_POS)
 
 
 def size_of(changed: Changed) -> int:

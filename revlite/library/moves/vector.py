@@ -23,7 +23,7 @@ from revlite.graph.node import AnyNode, Node
 from revlite.language.signature import Also, Stochastic
 from revlite.library.moves.declare import move
 from revlite.library.moves.scalar import geometric_step
-from revlite.library.moves.targets import MOST_LOG_WIDTH, real_numbers, several, size_of, variables
+from revlite.library.moves.targets import MOST_LOG_WIDTH, carried, real_numbers, several, size_of, variables
 from revlite.maths.proposals import vector
 
 Delta: TypeAlias = Annotated[RealPos, Also("lambda")]
@@ -65,7 +65,7 @@ def slide_fixed(x: Node[Reals], lambda_: Lambda = 1.0, element: Natural = 1) -> 
 @move("mvVectorScale", target=0.23, example=RATES + "moves = [mvVectorScale(x)]")
 def scale_all(x: Node[RealPositives], lambda_: Lambda = 1.0) -> Call[float]:
     """Multiplies all elements by one factor."""
-    changed = real_numbers(x)
+    changed = carried(x)
     return Call(vector.scale_together, RNG, changed, log_width(lambda_), np.ones(size_of(changed)))
 
 

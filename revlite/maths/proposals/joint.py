@@ -12,6 +12,7 @@ from revlite.maths.proposals.adaptive import (
     MEANS,
     PRODUCTS,
     SAMPLES,
+    TRIES,
     bounded,
     learn,
     learned_covariance,
@@ -21,16 +22,18 @@ from revlite.maths.proposals.adaptive import (
 )
 from revlite.maths.steps import bactrian
 
-FREEDOM = 10.0  # of the t distribution, whose tails let the chain back from where it has not been before
+# The t distribution's tails let the chain back from where it has not been before. In many dimensions, few degrees of
+# freedom would put most draws too near or too far.
+FREEDOM, FREEDOM_PER_NUMBER = 8.0, 2.0
 FRESH_SHARE = 0.2  # of the tries are independent draws, which can cross to another peak
-MEMORY = 0.7  # the weight that earlier samples keep at each tuning
+SHORTEST_LESSON = 0.3  # of all tries. Earlier samples are forgotten whole: one from a far start would swamp the rest
 SAMPLES_PER_DRAW = 3.0  # roughly, for the sake of shrinking the correlations
 
 
 class Chart(NamedTuple):
     """The coordinates of some numbers, which have no bounds.
 
-    A point has the logarithms of the `given` numbers, which stay; the level of the `crowd`, if there is one; and
+    A point has the logarithm of the sum of any `times`, which stays; the level of the `crowd`, if there is one; and
     then the numbers at `places`. The last element of a simplex is left out, and divides the others.
     """
 
@@ -49,32 +52,48 @@ def new_chart(bounds: Matrix, simplexes: Ints, extra: int, is_scaled: bool) -> C
 
 
 def fit(lesson: Matrix, chart: Chart, shape: Matrix, fixed: int) -> None:
-    """Fill `shape` with the rows of the covariance's Cholesky factor and then the mean, once all numbers have moved.
+    """Fill `shape` with the rows of the covariance's Cholesky factor and then the mean, and start a new lesson.
 
-    The first `fixed` coordinates are the given ones, which need not move at all.
+    That waits until the lesson is long enough and all numbers have moved, but for the first `fixed` ones.
     """
-    size = len(chart.point)
+    size, samples = len(chart.point), lesson[COUNTS, SAMPLES]
+    if samples < SHORTEST_LESSON * lesson[COUNTS, TRIES]:
+        return
     lesson[PRODUCTS + np.arange(fixed), np.arange(fixed)] += 1e-12
     if (covariance := learned_covariance(lesson, chart.always)) is not None:
-        shrinkage = max(1e-6, (size / (size + lesson[COUNTS, SAMPLES] / SAMPLES_PER_DRAW)) ** 2)
-        shape[:size] = np.linalg.cholesky((1 - shrinkage) * covariance + shrinkage * np.diag(np.diag(covariance)))
-        shape[size] = lesson[MEANS, :size]
-    if lesson[COUNTS, SAMPLES] > 2 * size:
-        lesson[COUNTS, SAMPLES] *= MEMORY
-        lesson[PRODUCTS:] *= MEMORY
+        spreads = np.sqrt(np.diag(covariance))
+        correlation = _denoised(covariance / np.outer(spreads, spreads), samples / SAMPLES_PER_DRAW)
+        shape[:size], shape[size] = spreads[:, None] * np.linalg.cholesky(correlation), lesson[MEANS, :size]
+        lesson[COUNTS, SAMPLES] = lesson[PRODUCTS:] = 0
+
+
+def _denoised(correlation: Matrix, draws: float) -> Matrix:
+    """Eigenvalues that differ from the median by no more than chance (Marchenko and Pastur 1967) become equal."""
+    values, vectors = np.linalg.eigh(correlation)
+    shrinkage = max(1e-6, (len(values) / (len(values) + draws)) ** 2)
+    values = (1 - shrinkage) * values + shrinkage
+    if (are_alike := np.abs(np.sqrt(values / np.median(values)) - 1) < np.sqrt(len(values) / draws)).any():
+        values[are_alike] = values[are_alike].mean()
+    denoised: Matrix = vectors * values @ vectors.T
+    return denoised
 
 
 @kernel
 def leap(
-    rng: Rng, x: Vector, crowd: Vector, given: Vector, angle: float, chart: Chart, lesson: Matrix, shape: Matrix
+    rng: Rng, x: Vector, crowd: Vector, times: Vector, angle: float, chart: Chart, lesson: Matrix, shape: Matrix
 ) -> float:
-    """Turn the point by `angle` towards a draw from the fitted distribution, after learning from it."""
+    """Turn the point by `angle` towards a draw from the fitted distribution, after learning from it.
+
+    `times` is empty, or holds the lengths of a tree's branches. They weigh a crowd that has a rate for each.
+    """
     point, bounds, first = chart.point, chart.bounds, len(chart.point) - len(chart.places)
-    ln_hastings, total = -ln_slopes(x, bounds), 0.0
-    for at in range(len(given)):
-        point[at] = log(given[at])
-    for value in crowd:
-        total += value
+    ln_hastings, duration, total = -ln_slopes(x, bounds), 0.0, 0.0
+    for time in times:
+        duration += time
+    if len(times):
+        point[0] = log(duration)
+    for at in range(len(crowd)):
+        total += crowd[at] * (len(times) * times[at] / duration if len(times) == len(crowd) else 1.0)
     level = log(total) if chart.is_scaled else total / len(crowd)
     if len(crowd):
         point[first - 1] = level
@@ -90,7 +109,7 @@ def leap(
     if not shape[0, 0]:
         return -inf
     angle = max(angle, pi / 2) if rng.random() < FRESH_SHARE else angle
-    ln_hastings += _turn(rng, point, len(given), angle, shape, chart.scores)
+    ln_hastings += _turn(rng, point, min(len(times), 1), angle, shape, chart.scores)
     for at, i in enumerate(chart.places):
         x[i] = bounded(point[first + at], bounds[i, 0], bounds[i, 1])
     normalise(x, chart.simplexes)
@@ -112,8 +131,9 @@ def _turn(rng: Rng, point: Vector, fixed: int, angle: float, shape: Matrix, scor
             rest -= shape[i, j] * scores[j]
         scores[i] = rest / shape[i, i]
         old += scores[i] ** 2 * (i >= fixed)
-    power = (FREEDOM + size - fixed) / 2
-    kept, fresh = cos(angle), sin(angle) * sqrt((FREEDOM + old) / (2 * rng.standard_gamma(power)))
+    freedom = FREEDOM + FREEDOM_PER_NUMBER * (size - fixed)
+    power = (freedom + size - fixed) / 2
+    kept, fresh = cos(angle), sin(angle) * sqrt((freedom + old) / (2 * rng.standard_gamma(power)))
     for i in range(fixed, size):
         scores[i] = kept * scores[i] + fresh * rng.standard_normal()
         new += scores[i] ** 2
@@ -121,7 +141,7 @@ def _turn(rng: Rng, point: Vector, fixed: int, angle: float, shape: Matrix, scor
         for j in range(i + 1):
             rest += shape[i, j] * scores[j]
         point[i] = rest
-    return power * (log1p(new / FREEDOM) - log1p(old / FREEDOM))
+    return power * (log1p(new / freedom) - log1p(old / freedom))
 
 
 @kernel
@@ -131,7 +151,6 @@ def carry(rng: Rng, x: Vector, effects: Vector, spread: float, on_logs: Ints, sh
     `on_logs` says whether that is done to the logarithm of x, and to those of the effects.
     """
     step, mean = spread * bactrian(rng), 0.0
-    x[0] = x[0] * exp(step) if on_logs[0] else x[0] + step
     for at in range(len(effects)):
         effects[at] = log(effects[at]) if on_logs[1] else effects[at]
         mean += effects[at] / len(effects)
@@ -139,4 +158,11 @@ def carry(rng: Rng, x: Vector, effects: Vector, spread: float, on_logs: Ints, sh
     for at in range(len(effects)):
         moved = mean + shift * step + factor * (effects[at] - mean)
         effects[at] = exp(moved) if on_logs[1] else moved
-    return step * float(on_logs[0] + stretch * (len(effects) - 1) + on_logs[1] * shift * len(effects))
+    return nudge(x, on_logs[0], step) + step * float(stretch * (len(effects) - 1) + on_logs[1] * shift * len(effects))
+
+
+@kernel(inline=True)
+def nudge(x: Vector, on_logs: bool, step: float) -> float:
+    """Step one number or its logarithm, and give the log Jacobian."""
+    x[0] = x[0] * exp(step) if on_logs else x[0] + step
+    return step if on_logs else 0.0
