@@ -92,6 +92,8 @@ def test_a_density_reads_pruned_trees_shapes_and_transitions_compiled(rev):
         (TREE + "print(fnTreePairwiseNodalDistances(tree)[1], tree.makeUltrametric().rootAge())", "0,3,3,3,3 5"),
         (TIME_TREE + "level = tree.makeUltrametric(); print(rBDP(1, 1, 0, 1, 2, level.taxa())[1].ntips())", "5"),
         (TIME_TREE + "tree.rescale(3); tree.offset(10); print(tree.taxa()[1].getAge(), tree.nodeAge(1))", "13 13"),
+        (TRACE + "print(trace.computeTreeLengths())", "7,10,5"),
+        (TIME_TREE + "tree.offset(10); print(mapTree(treeTrace([tree])).rootAge())", "14"),
         (TIME_TREE + "tree.setAge(1, 0.5); print(tree.taxa()[1].getMaxAge())", "0.5"),
         (DATA + "data.excludeMissingSites(); print(data.getInvariantSiteIndices(), data.nchar(), data[4][4])", "1 5 ?"),
         (

@@ -67,7 +67,7 @@ def read_rev_tree_trace(
         traces.append((trace.with_outgroup(outgroup) if outgroup else trace).with_burnin(burnin))
     if not traces:
         raise RevError("readTreeTrace needs at least one file.")
-    if traces[0].clock and not traces[0].layout.tree(traces[0].samples, 0).rooted:
+    if traces[0].clock and len((first := traces[0].tree(0)).children(first.root)) > 2:
         workspace.sink.note('Note: these trees look unrooted. If they are, read them with treetype="non-clock".')
     return traces if len(traces) > 1 else traces[0]
 
@@ -117,7 +117,7 @@ def get_trees(trace: TreeTrace) -> Trees:
 @method("computeTreeLengths", example=TRACE + "trace.computeTreeLengths()")
 def compute_tree_lengths(trace: TreeTrace) -> RealPositives:
     """The length of each tree after the burn-in."""
-    return np.add.reduce(trace.kept.length, axis=1)  # type: ignore[no-any-return]
+    return trace.tree_lengths()
 
 
 def _announce(workspace: Workspace, trace: TreeTrace, verbose: bool) -> None:
@@ -228,7 +228,7 @@ def compute_entropy(
 
     `num_taxa` is only checked against the trees.
     """
-    if num_taxa not in (None, count := len(trace.tree(0).taxa)):
+    if num_taxa not in (None, count := len(trace.layout.taxa)):
         raise RevError(f"num_taxa is {num_taxa}, but the trees have {count} taxa.")
     _, counts = _credible_set(workspace, trace, credibleTreeSetSize, probabilistic, verbose)
     return credible.information_gain(trace.index, counts)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from revlite.jit import Ints, Matrix, Vector
 from revlite.phylo.taxa import Clade, position_of, positions
 from revlite.phylo.traces.samples import Layout, Samples, blocks_of
+from revlite.phylo.tree import Tree
 
 Keys = NDArray[np.uint64]
 
@@ -36,13 +37,12 @@ class CladeIndex:
         self.size = samples.size
         self._of_taxa = _scrambled(np.arange(1, len(layout.taxa) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15))
         self.keys: Keys = np.empty(samples.parent.shape, dtype=np.uint64)
-        self.values: Matrix = np.empty(samples.parent.shape) if clock else samples.length
-        self.parent = samples.parent.copy()
+        self.values: Matrix = samples.value
+        self.parent = samples.parent if rooted else samples.parent.copy()
         self.is_ancestor = np.zeros(samples.parent.shape, dtype=np.bool_)
         for rows, block in samples.blocks():
             self.keys[rows] = self._either_side(block.sums_below(self._of_taxa))
             if clock:
-                self.values[rows] = block.ages()
                 self._mark_ancestors(rows, block)
             if not rooted:
                 self._join_root_branches(rows, block)
@@ -51,7 +51,7 @@ class CladeIndex:
         return keys if self.rooted else np.minimum(keys, self._of_taxa.sum() - keys)
 
     def _mark_ancestors(self, rows: slice, block: Samples) -> None:
-        self.is_ancestor[rows] = (block.taxon >= 0) & (block.length == 0) & (self.values[rows] > 0)
+        self.is_ancestor[rows] = (block.taxon >= 0) & (block.durations() == 0) & (block.value > 0)
         trees, tips = np.nonzero(self.is_ancestor[rows])
         np.add.at(self.keys[rows], (trees, block.parent[trees, tips]), _scrambled(self.keys[rows][trees, tips]))
 
@@ -60,15 +60,16 @@ class CladeIndex:
         at_root = ((block.parent == block.parent[:, -1:]) & (block.number >= 0))[:, :-1]
         trees, children = np.nonzero(at_root & (at_root.sum(axis=1, keepdims=True) == 2))
         trees, first, second = trees[::2], children[::2], children[1::2]
-        if trees.size and self.values is self.samples.length:
+        if trees.size and self.values is self.samples.value:
             self.values = self.values.copy()
         self.values[rows][trees, first] += self.values[rows][trees, second]
         self.keys[rows][trees, second] = 0
         self.parent[rows][trees, first] = second
 
-    def of(self, samples: Samples) -> "CladeIndex":
-        """An index of other trees on these taxa, whose keys can be compared with ours."""
-        return CladeIndex(self.layout, samples, self.clock, self.rooted)
+    def of(self, tree: Tree) -> "CladeIndex":
+        """An index of another tree on these taxa, whose keys can be compared with ours."""
+        samples = self.layout.samples_of([tree])
+        return CladeIndex(self.layout, samples.with_ages() if self.clock else samples, self.clock, self.rooted)
 
     def members(self, clade: Clade) -> NDArray[np.bool_]:
         places = positions(self.layout.taxa)

@@ -14,6 +14,7 @@ from revlite.phylo.taxa import Taxon, match_taxa
 from revlite.phylo.tree import Tree, link
 
 Columns = Annotated[NDArray[np.int32], Dims(2)]
+_Notes = dict[int, dict[str, str]]
 CELLS_AT_ONCE = 2**18
 
 
@@ -26,7 +27,7 @@ class Samples(NamedTuple):
     parent: Columns  # the parent's column; the root's own
     taxon: Columns  # -1 for an inner node
     number: Columns  # the node's number in the tree as it was written
-    length: Matrix
+    value: Matrix  # the length of the branch, or after `with_ages` the age of the node
     notes: Cube  # trees x columns x logged values; NaN for none
 
     @property
@@ -57,11 +58,17 @@ class Samples(NamedTuple):
             sums[trees, self.parent[:, column]] += sums[:, column]
         return sums
 
-    def ages(self) -> Matrix:
-        depths, trees = self.length.copy(), np.arange(self.size)
+    def with_ages(self) -> "Samples":
+        """The same time trees, with ages in place of lengths. To hold both would take a fifth more memory."""
+        depths, trees = self.value.copy(), np.arange(self.size)
         for column in reversed(range(depths.shape[1] - 1)):
             depths[:, column] += depths[trees, self.parent[:, column]]
-        return ages_from_depths(depths, self.taxon >= 0)
+        return self._replace(value=ages_from_depths(depths, self.taxon >= 0))
+
+    def durations(self) -> Matrix:
+        """The branch lengths, if the values are ages."""
+        durations: Matrix = np.take_along_axis(self.value, self.parent, axis=1) - self.value
+        return durations
 
 
 def blocks_of(table: NDArray[Any]) -> Iterator[slice]:
@@ -123,7 +130,7 @@ class Layout:
         samples.parent[row, column] = column[tree.arrays.parent]
         samples.taxon[row, column[: tree.n_tips]] = places
         samples.number[row, column] = np.arange(tree.n_nodes)
-        samples.length[row, column] = tree.arrays.length
+        samples.value[row, column] = tree.arrays.length
         logged = [(name, tree.node_notes) for name in self.node_notes]
         for place, (name, notes) in enumerate(logged + [(name, tree.branch_notes) for name in self.branch_notes]):
             nodes = [node for node in notes if name in notes[node]]
@@ -135,19 +142,22 @@ class Layout:
             self.store(tree, samples, row)
         return samples
 
-    def tree(self, samples: Samples, row: int) -> Tree:
-        """The tree of a row, as it was written."""
+    def tree(self, samples: Samples, row: int, with_ages: bool = False) -> Tree:
+        """The tree of a row, as it was written; or as a time tree, if the samples are `with_ages`."""
         number = samples.number[row]
         used = np.flatnonzero(number >= 0)
         columns = used[np.argsort(number[used])]
         parent = number[samples.parent[row, columns]].astype(np.int64)
         parent[-1] = -1
-        arrays = link(parent, samples.length[row, columns], order=number[used].tolist())
+        values = samples.value[row, columns]
+        arrays = link(parent, values, values if with_ages else None, order=number[used].tolist())
         taxa = tuple(self.taxa[taxon] for taxon in samples.taxon[row, columns[: len(self.taxa)]].tolist())
-        notes: tuple[dict[int, dict[str, str]], ...] = {}, {}
+        notes: tuple[_Notes, _Notes] = {}, {}
         for place, name in enumerate(self.node_notes + self.branch_notes):
             for node, value in enumerate(samples.notes[row, columns, place].tolist()):
                 if not np.isnan(value):
                     notes[place >= len(self.node_notes)].setdefault(node, {})[name] = f"{value:.12g}"
+        if with_ages:
+            return Tree(taxa, arrays, True, True, True, *notes).with_dated_taxa()
         rooted = np.count_nonzero(parent == len(parent) - 1) <= 2
-        return Tree(taxa, arrays, bool(rooted), False, self.has_lengths, notes[0], notes[1])
+        return Tree(taxa, arrays, bool(rooted), False, self.has_lengths, *notes)

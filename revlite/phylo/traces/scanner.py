@@ -181,7 +181,7 @@ def _tree(
             at = _notes(text, at, node_notes, samples, row, column)
         if at >= 0 and text[at] == COLON:
             length, at = _number(text, at + 1)
-            samples.length[row, column] = length if depth else 0.0
+            samples.value[row, column] = length if depth else 0.0
             if np.isnan(length):
                 return False
             if text[at] == OPEN_NOTE:

@@ -105,7 +105,7 @@ class _Matches:
 
     def __init__(self, tree: Tree, index: CladeIndex) -> None:
         match_taxa(tree.taxa, "the tree", index.layout.taxa, "the trace")
-        own = index.of(index.layout.samples_of([tree]))
+        own = index.of(tree)
         by_number = np.argsort(own.samples.number[0])[-tree.n_nodes :]
         self.tree, self.index = tree, index
         self.columns = index.columns_of(own.keys[0, by_number])

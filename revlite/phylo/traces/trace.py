@@ -10,7 +10,9 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.files import reading
-from revlite.phylo.formats.trees import TreeText, as_kind, no_trees, tree_texts
+from revlite.jit import Vector
+from revlite.phylo.editing import unroot
+from revlite.phylo.formats.trees import TreeText, no_trees, tree_texts
 from revlite.phylo.taxa import Clade, match_taxa, position_of, positions
 from revlite.phylo.traces.index import CladeIndex
 from revlite.phylo.traces.samples import Layout, Samples, join_samples
@@ -23,7 +25,7 @@ BATCH_BYTES = 2**21  # a smaller file is read sooner than the scanner is compile
 
 @dataclass(frozen=True, eq=False)
 class TreeTrace:
-    """The first `burnin` of the samples are kept, but count in no summary."""
+    """The first `burnin` of the samples are kept, but count in no summary. With `clock`, they hold ages."""
 
     layout: Layout
     samples: Samples
@@ -38,7 +40,11 @@ class TreeTrace:
             raise RevError("A trace needs at least one tree.")
         layout = Layout.of(trees[0])
         clock, rooted = all(tree.clock for tree in trees), all(tree.rooted for tree in trees)
-        return cls(layout, layout.samples_of(trees).compact(), clock, rooted)
+        samples = layout.samples_of(trees).compact()
+        if clock:
+            samples = samples.with_ages()
+            samples.value[:] += [[tree.arrays.age.min()] for tree in trees]  # which is not 0 if all tips are fossils
+        return cls(layout, samples, clock, rooted)
 
     def __str__(self) -> str:
         kind = "time" if self.clock else "rooted" if self.rooted else "unrooted"
@@ -66,7 +72,13 @@ class TreeTrace:
 
     def tree(self, row: int) -> Tree:
         """One of all the samples, burn-in included."""
-        return as_kind(self.layout.tree(self.samples, row), self.clock, self.rooted)
+        tree = self.layout.tree(self.samples, row, self.clock)
+        return tree if self.rooted else unroot(tree)
+
+    def tree_lengths(self) -> Vector:
+        """Of the samples after the burn-in."""
+        blocks = (block.durations() if self.clock else block.value for _, block in self.kept.blocks())
+        return np.concatenate([lengths.sum(axis=1) for lengths in blocks])
 
     @cached_property
     def index(self) -> CladeIndex:
@@ -109,7 +121,8 @@ def read_tree_trace(
             raise RevError(f"'{path}' has no trees after the first {offset}.") if offset else no_trees(str(path))
         layout = Layout.of(first.parse())
         scanner = Scanner(layout, first.translation) if path.stat().st_size > BATCH_BYTES else None
-        samples = join_samples(_read_batch(batch, layout, scanner) for batch in _batches(chain([first], texts)))
+        parts = (_read_batch(batch, layout, scanner) for batch in _batches(chain([first], texts)))
+        samples = join_samples(part.with_ages() if clock else part for part in parts)
     return TreeTrace(layout, samples, clock, clock or keep_root)
 
 
