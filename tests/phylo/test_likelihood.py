@@ -11,8 +11,9 @@ from revlite.jit import Bound
 from revlite.jit.pool import Pool
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.alphabet import standard
-from revlite.phylo.likelihood import blocks, schedule, workspace
+from revlite.phylo.likelihood import blocks, ledger, workspace
 from revlite.phylo.likelihood.coding import Coding
+from revlite.phylo.likelihood.hanging import CENTRE
 from revlite.phylo.likelihood.patterns import compress
 from revlite.phylo.likelihood.transitions import transition_matrices
 from revlite.phylo.substitution.mixture import MixtureArrays
@@ -85,12 +86,12 @@ def pruning_for(tree, mixture, data, coding="all", **options):
     )
 
 
-def evaluate(work, tree, mixture, edge_rates=ONE):
-    return work.evaluate(tree.arrays, ONE, mixture, edge_rates)
+def evaluate(work, tree, mixture, edge_rates=ONE, focus=CENTRE):
+    return work.evaluate(tree.arrays, ONE, mixture, edge_rates, focus)
 
 
-def afresh(tree, mixture, data, coding="all", **options):
-    return evaluate(pruning_for(tree, mixture, data, coding, **options), tree, mixture)
+def afresh(tree, mixture, data, coding="all", focus=CENTRE, **options):
+    return evaluate(pruning_for(tree, mixture, data, coding, **options), tree, mixture, focus=focus)
 
 
 @pytest.mark.parametrize(("states", "classes"), [(2, 1), (2, 7), (4, 1), (4, 2), (4, 4), (20, 3)])
@@ -101,6 +102,17 @@ def test_agrees_with_plain_pruning(states, classes, reversible):
         tree, mixture = random_tree(rng, tips, widths), random_mixture(rng, states, classes, reversible, 0.2)
         data = random_data(rng, tree, states, 37)
         assert afresh(tree, mixture, data) == pytest.approx(expected(tree, mixture, data), rel=1e-12)
+
+
+@pytest.mark.parametrize("reversible", [True, False])
+def test_any_focus_gives_the_same_likelihood(reversible):
+    rng = np.random.default_rng(8)
+    for widths in [2], [1, 2, 3, 5]:
+        tree, mixture = random_tree(rng, 12, widths), random_mixture(rng, 4, 4, reversible)
+        data = random_data(rng, tree, 4, 37)
+        work = pruning_for(tree, mixture, data)
+        found = [evaluate(work, tree, mixture, focus=focus) for focus in rng.permutation(tree.n_nodes + 5) - 3]
+        np.testing.assert_allclose(found, expected(tree, mixture, data), rtol=1e-12)
 
 
 @pytest.mark.parametrize("reversible", [True, False])
@@ -204,22 +216,23 @@ def test_any_history_gives_the_same_bits_as_a_fresh_start(
 ):
     monkeypatch.setattr(blocks, "SPARE_BYTES", 0)
     monkeypatch.setattr(blocks, "LEAST_SPARES", spares)
+    monkeypatch.setattr(blocks, "SMALL_SLOT_SHARE", 1)
     rng = np.random.default_rng(5)
     tree = random_tree(rng, 16, widths)
     kept = state = tree, random_mixture(rng, states, classes, branches=tree.root if per_branch else 1)
     data = random_data(rng, tree, states, 30)
     work = pruning_for(*state, data, coding)
     for _ in range(120):
-        state = propose(rng, *state)
-        found = evaluate(work, *state)
-        assert found == afresh(*state, data, coding)
+        state, focus = propose(rng, *state), rng.integers(tree.n_nodes) if rng.random() < 0.2 else CENTRE
+        found = evaluate(work, *state, focus=focus)
+        assert found == afresh(*state, data, coding, focus)
         decision = rng.random()
         if decision < 0.4 and found > -np.inf:
             kept = state
-            Bound(schedule.commit, work.ledger)()
+            Bound(ledger.commit, work.ledger)()
         elif decision < 0.8:
             state = kept
-            Bound(schedule.rollback, work.ledger)()
+            Bound(ledger.rollback, work.ledger, work.send)()
 
 
 def test_fixed_matrices_are_prepared_in_python_to_the_same_bits():

@@ -15,11 +15,14 @@ from revlite.phylo.likelihood.layout import Layout, aligned, round_up
 from revlite.phylo.likelihood.logs import LANES, in_runs
 from revlite.phylo.likelihood.patterns import Patterns, distinct_columns
 from revlite.phylo.likelihood.pruning import Indices, Messages, Plan, Sites, pruner
+from revlite.phylo.likelihood.schedule import Places
 
 BLOCK_PRODUCTS = 100_000  # multiplications for one node of one block, if no rows were repeated
 BLOCK_PATTERNS = 256, 4096  # the least and the most
 SPARE_BYTES = 200_000_000  # if the messages take no more, each has a spare
 LEAST_SPARES = 64  # enough for a path to the root
+SMALL_SLOT_SHARE = 16  # a large slot is so many small ones
+PADDING_CODE = 0
 MAX_BYTES = 256 * 2**30
 
 
@@ -30,7 +33,7 @@ class Block(NamedTuple):
 
 
 class Blocks:
-    """Slots are numbered thus: two for each tip, one for each inner node, the spares, the ones, the table of codes.
+    """Slots are numbered thus: two small ones for each node, the ones, the table of codes, the large ones.
 
     Indices: two for each node, one for the ones, and one for each tip's codes.
     """
@@ -46,7 +49,8 @@ class Blocks:
         n_inner = n_nodes - self.n_tips
         self.size_in_bytes = _checked(8 * n_inner * count * self.size * layout.groups * layout.width)
         self.n_spares = n_inner if self.size_in_bytes <= SPARE_BYTES else min(n_inner, LEAST_SPARES)
-        self.ones_slot = self.n_tips + n_nodes + self.n_spares
+        self.ones_slot, self.few_rows = 2 * n_nodes, self.size // SMALL_SLOT_SHARE
+        self.large_slots = range(self.ones_slot + 2, self.ones_slot + 2 + n_inner + self.n_spares)
 
         self.value, self.shift = aligned(count * self.size), aligned(count * self.size)
         self.each = [self._new_block(slice(at * self.size, (at + 1) * self.size)) for at in range(count)]
@@ -67,11 +71,21 @@ class Blocks:
             total = Bound(_total, table) if len(table) > 1 else self._tasks[0]
         return Bound(_corrected, total, self.masks, self.value, self.shift) if len(self.masks.constants) else total
 
+    def places(self) -> Places:
+        """Until a node's index is first made, it has one row and no tips."""
+        codes, clades = self.patterns.codes, np.tile([0, 1], (2 * self.n_nodes + 1 + self.n_tips, 1))
+        is_seen = np.zeros((self.n_tips, len(self.patterns.allowed)), np.bool_)
+        np.put_along_axis(is_seen, codes, True, axis=1)
+        is_seen[:, PADDING_CODE] = True
+        keys = np.random.default_rng(0).integers(1, 2**63, self.n_tips)
+        clades[-self.n_tips :] = np.column_stack([keys, is_seen.sum(axis=1)])
+        return Places(clades, self.few_rows, self.n_tips, self.large_slots.start)
+
     def _new_block(self, part: slice) -> Block:
         """The last one is filled up with patterns of weight 0."""
         groups, lanes = self.layout.groups, self.layout.lanes
         padding = 0, self.size - len(self.constant[part])
-        codes = np.pad(self.patterns.codes[:, part], ((0, 0), padding))
+        codes = np.pad(self.patterns.codes[:, part], ((0, 0), padding), constant_values=PADDING_CODE)
         weights, constant = in_runs(np.pad(self.patterns.weight[part], padding)), np.pad(self.constant[part], padding)
         shares, shifts = (aligned(groups * self.size * lanes).reshape(groups, -1) for _ in range(2))
         sites = Sites(weights, constant.astype(np.uint16), shares, shifts, self.value[part], self.shift[part])
@@ -82,27 +96,31 @@ class Blocks:
         counts = np.ones(first_tip + self.n_tips, np.int64)
         rows, examples = (aligned(count * size, np.uint16).reshape(count, size) for count in (len(counts), first_tip))
         counts[first_tip:], rows[first_tip:] = len(self.patterns.allowed), codes
-        table = np.zeros(1 << (8 * size).bit_length(), np.uint16)
+        table = np.zeros(1 << max(8 * size, len(self.patterns.allowed)).bit_length(), np.uint16)
         return Indices(counts, rows, examples, table, np.zeros(size, np.uint32), np.zeros(size, np.uint16))
 
     def _new_messages(self) -> Messages:
         layout, n_codes = self.layout, len(self.patterns.allowed)
-        rows = np.full(self.ones_slot + 2, self.size)
-        rows[: 2 * self.n_tips], rows[-2:] = min(n_codes, self.size), (1, n_codes)
+        counts = 2 * self.n_tips, 2 * (self.n_nodes - self.n_tips), 1, 1, len(self.large_slots)
+        rows = np.repeat([min(n_codes, self.size), self.few_rows, 1, n_codes, self.size], counts)
         ends = np.cumsum(rows * layout.groups)
         starts, cells = ends - rows * layout.groups, aligned(ends[-1] * layout.width)
         tables = [np.ones((layout.groups, layout.states)), *[self.patterns.allowed] * layout.groups]
-        cells[starts[-2] * layout.width :] = layout.cells(np.vstack(tables)).ravel()
+        cells.reshape(-1, layout.width)[starts[self.ones_slot] : ends[self.ones_slot + 1]] = layout.cells(
+            np.vstack(tables)
+        )
         return Messages(starts, cells, aligned(ends[-1] * layout.lanes, np.float32), aligned(self.size * layout.width))
 
     def _bind_tallies(self, plan: Plan) -> Bound:
         states, lanes, scored = self.layout.states, self.layout.lanes, self.patterns.masks
-        shape = self.ones_slot + 2, self.layout.classes * states, 2 ** (states - 1), states, scored.shape[1]
+        shape = self.large_slots.stop, self.layout.classes * states, 2 ** (states - 1), states, scored.shape[1]
         self.size_in_bytes += _checked(8 * math.prod(shape))
         tallies, scratch = np.zeros(shape), np.zeros((2, 1, *shape[2:]))
         tallies[self.ones_slot, :, 0] = 1
         weights = self.patterns.coding.singleton_weights(scored.sum(axis=0), states)
-        return Bound(tally_singletons, plan, lanes, scored, weights, tallies, scratch, self.masks.singletons)
+        return Bound(
+            tally_singletons, plan, lanes, self.ones_slot + 1, scored, weights, tallies, scratch, self.masks.singletons
+        )
 
 
 def _checked(size: int) -> int:

@@ -90,14 +90,20 @@ def correction(masks: Masks, value: Vector, shift: Vector) -> float:
 
 @kernel
 def tally_singletons(
-    plan: Plan, lanes: int, scored: Matrix, weights: Cube, tallies: Tallies, scratch: Tallies, out: Vector
+    plan: Plan,
+    lanes: int,
+    codes_slot: int,
+    scored: Matrix,
+    weights: Cube,
+    tallies: Tallies,
+    scratch: Tallies,
+    out: Vector,
 ) -> float:
     """Pruning in which a message is the chance that a set of states is seen once each, and the common one elsewhere.
 
     `tallies` is `[slot, class and common state, set, state, mask]`. Bit b of a set is the b-th state but the common.
     """
     jobs, last, states, width = plan.jobs, plan.control[pruning.N_JOBS], len(weights), plan.root.shape[1]
-    codes_slot = len(tallies) - 1
     for mask in range(len(out)):
         out[mask] = 0.0
     for part in range(tallies.shape[1]):

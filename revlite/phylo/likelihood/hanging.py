@@ -1,38 +1,26 @@
 """Turns a tree into the binary one that is pruned, and marks the nodes whose children have changed.
 
-Where the root's place does not matter, the tree is hung from its centre, which shortens the paths to the root.
-A polytomy becomes a ladder of *extra* nodes on branches of length 0.
+Where the root's place does not matter, the tree may hang from any inner node, its *top*. The centre gives the shortest
+paths to it. A polytomy becomes a ladder of *extra* nodes on branches of length 0.
 """
 
 from revlite.jit import IntMatrix, Ints, Vector, kernel
+from revlite.phylo.likelihood.ledger import FOCUS, JOINED, LEFT, PARENT, RIGHT, TOP, UP, mark_stale
 from revlite.phylo.tree import TreeArrays, after_in_postorder, first_tip
 
-# The rows of the table of nodes. PARENT is the tree's own link, and UP the link as hung. SPARE is a list of slots.
-PARENT, UP, LEFT, RIGHT, CLADE, STALE, SLOT, SPARE, INDEX, MATRIX, BASIS, NODE_FIELDS = range(12)
-# The entries of the head, after the top's three children. JOINED is the node whose branch takes in the old root's.
-TOP, JOINED, CENTRED, SCALED, SPARES_USED, LOST, HEAD_FIELDS = range(3, 10)
+CENTRE = -1  # a focus that is no node in particular
 # The rows of the scratch table.
 NEW_LEFT, NEW_RIGHT, NEW_THIRD, SIZE, SCRATCH_FIELDS = range(5)
 
 
-@kernel(inline=True)
-def mark_stale(nodes: IntMatrix, node: int) -> None:
-    """The node's message must be computed again, and so must all above it."""
-    nodes[STALE, node] = True
-    node = nodes[UP, node]
-    while node >= 0 and not nodes[STALE, node]:
-        nodes[STALE, node] = True
-        node = nodes[UP, node]
-
-
 @kernel
 def hang(tree: TreeArrays, nodes: IntMatrix, head: Ints, scratch: IntMatrix) -> bool:
-    """False if there are too few extra nodes. The last node has a message of ones, and stands for a missing child."""
+    """From the focus. False if there are too few extra nodes."""
     count, nothing = len(tree.parent), nodes.shape[1] - 1
     for node in range(nothing):
         scratch[NEW_LEFT, node] = scratch[NEW_RIGHT, node] = scratch[NEW_THIRD, node] = nothing
         nodes[UP, node] = tree.parent[node] if node < count else -1
-    top = head[TOP] = _centre(tree, scratch[SIZE]) if head[CENTRED] else count - 1
+    top = head[TOP] = _centre(tree, scratch[SIZE]) if head[FOCUS] == CENTRE else head[FOCUS]
     head[JOINED] = _turn_path(tree, top, nodes[UP])
     extra = count
     for node in range(count):

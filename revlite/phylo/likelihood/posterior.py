@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from revlite.jit import Bound, Dims, Ints, Matrix, Vector, kernel
-from revlite.phylo.likelihood import hanging
+from revlite.phylo.likelihood import ledger
 from revlite.phylo.likelihood.transitions import matrices_for, unpack
 from revlite.phylo.likelihood.workspace import Pruning
 from revlite.phylo.substitution.mixture import MixtureArrays
@@ -56,7 +56,7 @@ class Posterior:
         )
         shares = packed.swapaxes(0, 1).reshape(packed.shape[1], -1)[: len(self.work.blocks.constant), : layout.classes]
         shifts = np.zeros(len(shares))
-        if self.work.ledger.head[hanging.SCALED]:
+        if self.work.ledger.now.head[ledger.SCALED]:
             parts = [sites.share_shifts.reshape(layout.groups, size, -1) for *_, sites in self.work.blocks.each]
             shifts = np.hstack(parts)[:, : len(shares)].max(axis=(0, 2))
         invariable = (self.work.blocks.constant_sets @ self.model.invariable)[self.work.blocks.constant]
@@ -83,12 +83,12 @@ class Posterior:
     @cached_property
     def matrices(self) -> Table:
         """Transition probabilities as `[branch, class, from, to]`."""
-        slots = self.work.ledger.nodes[hanging.MATRIX, : len(self.tree.parent) - 1]
+        slots = self.work.ledger.now.nodes[ledger.MATRIX, : len(self.tree.parent) - 1]
         return unpack(self.work.layout, self.work.matrices, slots)
 
     def partials(self, patterns: Ints) -> Partials:
         work, layout, n_nodes = self.work, self.work.layout, len(self.tree.parent)
-        slots, indices = work.ledger.nodes[[hanging.SLOT, hanging.INDEX], : n_nodes - 1, None]
+        slots, indices = work.ledger.now.nodes[[ledger.SLOT, ledger.INDEX], : n_nodes - 1, None]
         message = np.ones((n_nodes, len(patterns), layout.classes, layout.states))
         blocks, places = np.divmod(patterns, work.blocks.size)
         for block in np.unique(blocks):
@@ -132,12 +132,6 @@ class Posterior:
         totals = joint.sum(axis=0)
         shares = np.divide(weights[:-1], totals, out=np.zeros_like(totals), where=totals > 0)
         return np.asarray((joint * shares).sum(axis=2).T + weights[-1] / len(self.edge_rates))
-
-
-def _normalised(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Along the last axis. Rows of zeros stay."""
-    totals = values.sum(axis=-1, keepdims=True)
-    return np.asarray(values / np.where(totals > 0, totals, 1.0))
 
 
 @kernel

@@ -1,128 +1,126 @@
 """Plans the least work that brings the messages up to date, in such a way that it can be undone.
 
-All that must be undone after a rejection is in one small array, the *ledger*. It says where each node's message,
-index and matrix are, so new ones go to spare places and a rollback only restores the ledger. When the spare slots
-run out, messages are overwritten, and a rollback recomputes them.
+New messages, indices and matrices go to places that the ledger did not name at its last commit. When too many slots
+are held back for that, messages are overwritten, and a rollback recomputes them.
 """
 
 from typing import NamedTuple
 
 from revlite.jit import IntMatrix, Ints, Task, invoke, kernel
 from revlite.phylo.likelihood import pruning
-from revlite.phylo.likelihood.hanging import (
-    CLADE,
+from revlite.phylo.likelihood.ledger import (
+    EVERYTHING,
     INDEX,
     LEFT,
     LOST,
     MATRIX,
+    N_CHANGED,
+    N_FREE,
+    N_HELD,
     RIGHT,
     SCALED,
     SLOT,
-    SPARE,
-    SPARES_USED,
     STALE,
-    mark_stale,
+    Entries,
+    Ledger,
 )
 
-
-class Ledger(NamedTuple):
-    """`kept` is the copy of `now` from the last commit. `head` and `nodes` are views of `now`."""
-
-    now: Ints
-    kept: Ints
-    head: Ints
-    nodes: IntMatrix
-    send: Task
+KEY, MOST_ROWS = range(2)
 
 
-@kernel
-def commit(ledger: Ledger) -> None:
-    ledger.head[SPARES_USED] = ledger.head[LOST] = 0
-    _copy(ledger.now, ledger.kept)
+class Places(NamedTuple):
+    """A node whose message cannot have more than `few_rows` uses its own two small slots. Others share large ones.
 
-
-@kernel
-def rollback(ledger: Ledger) -> None:
-    now, kept, head, nodes, send = ledger
-    lost = head[LOST]
-    _copy(kept, now)
-    if lost:
-        for node in range(nodes.shape[1]):
-            if nodes[STALE, node]:
-                mark_stale(nodes, node)
-        invoke(send)
-        commit(ledger)
-
-
-@kernel(inline=True)
-def _copy(source: Ints, target: Ints) -> None:
-    for at in range(len(source)):
-        target[at] = source[at]
-
-
-@kernel
-def send(
-    head: Ints,
-    nodes: IntMatrix,
-    kept: IntMatrix,
-    keys: Ints,
-    n_spares: int,
-    queue: IntMatrix,
-    control: Ints,
-    jobs: IntMatrix,
-    run: Task,
-) -> float:
-    """Turn the stale nodes into jobs, children first, and `run` them for the log likelihood.
-
-    `keys` has a random number for each tip, and a clade is known by the exclusive or of its tips'.
+    `clades` says for each index which tips it is for. Its KEY is the exclusive or of a random number for each tip.
     """
-    count = _list_stale(nodes, head, queue)
+
+    clades: IntMatrix
+    few_rows: int
+    n_tips: int
+    first_large: int
+
+
+@kernel
+def send(ledger: Ledger, places: Places, stack: Ints, control: Ints, jobs: IntMatrix, run: Task) -> float:
+    """Turn the stale nodes into jobs, children first, and `run` them for the log likelihood."""
+    head, nodes, clades = ledger.now.head, ledger.now.nodes, places.clades
+    count = _list_stale(ledger.now, stack, ledger.changed)
+    head[N_CHANGED] = EVERYTHING if head[N_CHANGED] else count
     for job in range(count):
-        node = queue[0, count - 1 - job]
-        left, right, is_tip = nodes[LEFT, node], nodes[RIGHT, node], node < len(keys)
+        node = ledger.changed[count - 1 - job]
         nodes[STALE, node] = False
-        if is_tip:
-            nodes[SLOT, node] = kept[SLOT, node] ^ 1
-        elif nodes[SLOT, node] == kept[SLOT, node] and not kept[STALE, node]:
-            spare = head[SPARES_USED]
-            if spare < n_spares:
-                nodes[SLOT, node], nodes[SPARE, spare] = nodes[SPARE, spare], nodes[SLOT, node]
-                head[SPARES_USED] += 1
-            else:
-                kept[STALE, node] = head[LOST] = True
-        clade = keys[node] if is_tip else nodes[CLADE, left] ^ nodes[CLADE, right]
-        jobs[job, pruning.REINDEX] = clade != nodes[CLADE, node]
-        if clade != nodes[CLADE, node]:
-            nodes[INDEX, node], nodes[CLADE, node] = kept[INDEX, node] ^ 1, clade
-        _describe(jobs, job, node, left, right, nodes)
-        if is_tip:  # the table of codes is in the slot after the ones, and the tips' codes in the indices after theirs
+        _name_children(jobs, job, nodes[LEFT, node], nodes[RIGHT, node], nodes)
+        if node < places.n_tips:  # the slot after the ones has the table of codes; the tips' codes follow their index
             jobs[job, pruning.LEFT] += 1
             jobs[job, pruning.LEFT_INDEX] += 1 + node
-    _describe(jobs, count, head[2], head[0], head[1], nodes)
+        left, right, index = (
+            jobs[job, pruning.LEFT_INDEX],
+            jobs[job, pruning.RIGHT_INDEX],
+            ledger.kept.nodes[INDEX, node],
+        )
+        key = clades[left, KEY] ^ clades[right, KEY]
+        index = nodes[INDEX, node] = index ^ (clades[index, KEY] != key)
+        jobs[job, pruning.REINDEX] = clades[index, KEY] != key
+        most_rows = min(clades[left, MOST_ROWS] * clades[right, MOST_ROWS], places.few_rows + 1)
+        clades[index, KEY], clades[index, MOST_ROWS] = key, most_rows
+        if nodes[SLOT, node] >= places.first_large:
+            _give_up_slot(ledger, node)
+        _take_slot(ledger, node, node < places.n_tips or most_rows <= places.few_rows)
+        _name_node(jobs, job, node, nodes)
+    _name_children(jobs, count, head[0], head[1], nodes)
+    _name_node(jobs, count, head[2], nodes)
     control[pruning.N_JOBS], control[pruning.SCALED] = count, head[SCALED]
     return invoke(run)
 
 
 @kernel
-def _list_stale(nodes: IntMatrix, head: Ints, queue: IntMatrix) -> int:
-    """Into the first row of `queue`, parents first; the second is a stack. Returns their number."""
-    waiting = count = 0
+def _list_stale(now: Entries, stack: Ints, listed: Ints) -> int:
+    """Parents first. Returns their number."""
+    nodes, waiting, count = now.nodes, 0, 0
     for child in range(3):
-        queue[1, waiting] = head[child]
-        waiting += nodes[STALE, head[child]]
+        stack[waiting] = now.head[child]
+        waiting += nodes[STALE, now.head[child]]
     while waiting:
         waiting -= 1
-        node = queue[0, count] = queue[1, waiting]
+        node = listed[count] = stack[waiting]
         count += 1
         for side in range(LEFT, RIGHT + 1):
-            queue[1, waiting] = nodes[side, node]
+            stack[waiting] = nodes[side, node]
             waiting += nodes[STALE, nodes[side, node]]
     return count
 
 
 @kernel(inline=True)
-def _describe(jobs: IntMatrix, job: int, node: int, left: int, right: int, nodes: IntMatrix) -> None:
+def _give_up_slot(ledger: Ledger, node: int) -> None:
+    head, slot, kept = ledger.now.head, ledger.now.nodes[SLOT, node], ledger.kept.nodes
+    if slot == kept[SLOT, node] and not kept[STALE, node]:
+        if head[N_HELD] < len(ledger.held):
+            ledger.held[head[N_HELD]] = slot
+            head[N_HELD] += 1
+            return
+        kept[STALE, node], head[LOST], head[N_CHANGED] = True, True, EVERYTHING
+    ledger.now.free[head[N_FREE]] = slot
+    head[N_FREE] += 1
+
+
+@kernel(inline=True)
+def _take_slot(ledger: Ledger, node: int, is_small: bool) -> None:
+    """The large slot that was freed last, so that memory which was never needed stays untouched."""
+    now = ledger.now
+    if is_small:
+        now.nodes[SLOT, node] = 2 * node + (ledger.kept.nodes[SLOT, node] == 2 * node)
+    else:
+        now.head[N_FREE] -= 1
+        now.nodes[SLOT, node] = now.free[now.head[N_FREE]]
+
+
+@kernel(inline=True)
+def _name_node(jobs: IntMatrix, job: int, node: int, nodes: IntMatrix) -> None:
     jobs[job, pruning.SLOT], jobs[job, pruning.INDEX] = nodes[SLOT, node], nodes[INDEX, node]
+    jobs[job, pruning.MATRIX] = nodes[MATRIX, node]
+
+
+@kernel(inline=True)
+def _name_children(jobs: IntMatrix, job: int, left: int, right: int, nodes: IntMatrix) -> None:
     jobs[job, pruning.LEFT], jobs[job, pruning.LEFT_INDEX] = nodes[SLOT, left], nodes[INDEX, left]
     jobs[job, pruning.RIGHT], jobs[job, pruning.RIGHT_INDEX] = nodes[SLOT, right], nodes[INDEX, right]
-    jobs[job, pruning.MATRIX] = nodes[MATRIX, node]

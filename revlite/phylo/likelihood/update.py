@@ -6,12 +6,22 @@ from typing import NamedTuple
 from revlite.jit import Cube, IntMatrix, Ints, Matrix, Task, Vector, invoke, kernel
 from revlite.phylo.likelihood import pruning, transitions
 from revlite.phylo.likelihood.bases import differ
-from revlite.phylo.likelihood.hanging import BASIS, CENTRED, MATRIX, PARENT, SCALED, hang, mark_stale, turn_lengths
+from revlite.phylo.likelihood.hanging import CENTRE, hang, turn_lengths
+from revlite.phylo.likelihood.ledger import (
+    BASIS,
+    EVERYTHING,
+    FOCUS,
+    MATRIX,
+    N_CHANGED,
+    PARENT,
+    SCALED,
+    UNKNOWN,
+    mark_stale,
+)
 from revlite.phylo.substitution.mixture import MixtureArrays
 from revlite.phylo.tree import TreeArrays
 
 LARGEST = 1e100  # for a length or rate, so that their products stay finite
-UNKNOWN = -1.0  # the length of a branch whose matrix must be computed
 
 
 class Branches(NamedTuple):
@@ -46,33 +56,41 @@ class Nodes(NamedTuple):
     now: IntMatrix
     kept: IntMatrix
     scratch: IntMatrix
-    is_movable: bool  # whether the tree may be hung from its centre
+    is_movable: bool  # whether the tree may hang from another node than its root
     recompute: Task
+
+
+class Memory(NamedTuple):
+    branches: Branches
+    matrices: Matrices
+    root: Root
+    nodes: Nodes
 
 
 @kernel
 def evaluate(
-    tree: TreeArrays,
-    branch_rates: Vector,
-    mixture: MixtureArrays,
-    edge_rates: Vector,
-    branches: Branches,
-    matrices: Matrices,
-    root: Root,
-    nodes: Nodes,
+    tree: TreeArrays, branch_rates: Vector, mixture: MixtureArrays, edge_rates: Vector, focus: int, memory: Memory
 ) -> float:
-    """The log likelihood. It may be called any number of times before a commit or a rollback."""
-    head, now, kept, scratch, is_movable, recompute = nodes
+    """The log likelihood. It may be called any number of times before a commit or a rollback.
+
+    Changes next to the node `focus` are the cheapest. It has no other effect, but for rounding.
+    """
+    branches, matrices, root, nodes = memory
+    head, now, _, scratch, is_movable, recompute = nodes
     lengths, rates, known_edge_rates, new_lengths = branches
     q, stationary, frequencies, class_rates, weights, invariable = mixture
     parent = tree.parent
-    possible = _follow_rates(class_rates, rates, lengths) & _follow_rates(edge_rates, known_edge_rates, lengths)
-    possible &= _follow_matrices(q, stationary, len(weights), matrices, now, kept, lengths)
+    possible = _follow_rates(class_rates, rates, lengths, head)
+    possible &= _follow_rates(edge_rates, known_edge_rates, lengths, head)
+    possible &= _follow_matrices(q, stationary, len(weights), matrices, nodes, lengths)
     if not (possible & _follow_root(weights, invariable, frequencies, root)):
         return -inf
-    centred = is_movable & (matrices.spectral[now[BASIS, 0]] != 0) & _are_close(frequencies, stationary)
-    if (head[CENTRED] != centred) | differ(parent, 0, now, PARENT * now.shape[1], len(parent)):
-        head[CENTRED], now[PARENT, 0] = centred, -1
+    if not (is_movable & (matrices.spectral[now[BASIS, 0]] != 0) & _are_close(frequencies, stationary)):
+        focus = len(parent) - 1
+    elif not (0 <= focus < len(parent) and tree.first_child[focus] >= 0):
+        focus = CENTRE
+    if (head[FOCUS] != focus) | differ(parent, 0, now, PARENT * now.shape[1], len(parent)):
+        head[FOCUS], head[N_CHANGED], now[PARENT, 0] = focus, EVERYTHING, -1
         if not hang(tree, now, head, scratch):
             return nan
     if not _find_lengths(tree.length, branch_rates, new_lengths):
@@ -81,21 +99,22 @@ def evaluate(
     result = invoke(recompute)
     if result == -inf and not head[SCALED]:
         head[SCALED] = True
-        _forget(lengths)
+        _forget(lengths, head)
         return invoke(recompute)
     return result
 
 
 @kernel
-def _forget(lengths: Vector) -> None:
+def _forget(lengths: Vector, head: Ints) -> None:
+    head[N_CHANGED] = EVERYTHING
     for node in range(len(lengths)):
         lengths[node] = UNKNOWN
 
 
 @kernel
-def _follow_rates(rates: Vector, known: Vector, lengths: Vector) -> bool:
+def _follow_rates(rates: Vector, known: Vector, lengths: Vector, head: Ints) -> bool:
     if differ(rates, 0, known, 0, len(rates)):
-        _forget(lengths)
+        _forget(lengths, head)
         for at in range(len(rates)):
             if not 0 <= rates[at] < LARGEST:
                 return False
@@ -104,20 +123,16 @@ def _follow_rates(rates: Vector, known: Vector, lengths: Vector) -> bool:
 
 
 @kernel
-def _follow_matrices(
-    q: Cube, stationary: Matrix, classes: int, known: Matrices, nodes: IntMatrix, kept: IntMatrix, lengths: Vector
-) -> bool:
+def _follow_matrices(q: Cube, stationary: Matrix, classes: int, known: Matrices, nodes: Nodes, lengths: Vector) -> bool:
     """Prepare a basis for each set of matrices that has changed: the one set, or that of each branch."""
     known_q, known_stationary, _, argument, prepare = known
     states, sets = q.shape[1], len(q) // classes
     size = classes * states * states
     for at in range(sets):
-        if not differ(q, at * size, known_q, nodes[BASIS, at] * size, size):
+        if not differ(q, at * size, known_q, nodes.now[BASIS, at] * size, size):
             continue
-        basis = argument[0] = nodes[BASIS, at] = kept[BASIS, at] ^ 1
-        lengths[at] = UNKNOWN
-        if sets == 1:
-            _forget(lengths)
+        basis = argument[0] = nodes.now[BASIS, at] = nodes.kept[BASIS, at] ^ 1
+        _forget(lengths if sets == 1 else lengths[at : at + 1], nodes.head)
         possible = True
         for member in range(classes):
             source, target = at * classes + member, basis * classes + member

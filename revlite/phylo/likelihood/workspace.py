@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from revlite.jit import Bound, IntMatrix, Task, Vector
+from revlite.jit import Bound, Vector
 from revlite.jit.pool import Pool
 from revlite.jit.rows import Interpreted
-from revlite.phylo.likelihood import hanging, pruning, update
+from revlite.phylo.likelihood import hanging, pruning, schedule, update
 from revlite.phylo.likelihood.bases import is_simple, new_bases, prepare
 from revlite.phylo.likelihood.blocks import Blocks
 from revlite.phylo.likelihood.layout import Layout, aligned
+from revlite.phylo.likelihood.ledger import LENGTH, new_ledger
 from revlite.phylo.likelihood.patterns import Patterns
-from revlite.phylo.likelihood.schedule import Ledger, send
 from revlite.phylo.likelihood.transitions import exponentiators, new_matrices, new_requests
 from revlite.phylo.substitution.mixture import MixtureArrays
 from revlite.phylo.tree import TreeArrays
@@ -21,9 +21,9 @@ from revlite.phylo.tree import TreeArrays
 class Pruning:
     """A likelihood's private memory, for trees and mixtures of the given sizes.
 
-    `branches`, `bases`, `root` and `nodes` are the last arguments of `update.evaluate`; `ledger` is that of a commit
-    or a rollback. With `keep_root`, messages always flow to the tree's own root. `is_fixed` promises that the
-    matrices seldom change, and that if they start simple they stay so.
+    `memory` is the last argument of `update.evaluate`; `ledger` and `send` are those of a commit and a rollback.
+    With `keep_root`, messages always flow to the tree's own root. `is_fixed` promises that the matrices seldom
+    change, and that if they start simple they stay so.
     """
 
     def __init__(
@@ -41,25 +41,44 @@ class Pruning:
         self.blocks = Blocks(patterns, layout, self.n_nodes)
         self.patterns = self.blocks.patterns
         self.matrices = new_matrices(layout, 2 * self.n_nodes)
-        self._bound: list[Bound] = []
         self._evaluators: dict[int, tuple[Bound, list[Any]]] = {}  # by the number of branch rates
-        self._make_root()
-        self._make_ledger(n_edge_rates, pool)
-        n_sets = len(mixture.q) // layout.classes
+        n_sets, n_lanes = len(mixture.q) // layout.classes, layout.groups * layout.lanes
+        large_slots, n_spares = self.blocks.large_slots, self.blocks.n_spares
+        self.ledger = new_ledger(self.n_nodes, self.n_tips, large_slots, n_spares, n_lanes + n_edge_rates)
+        now, kept = self.ledger.now, self.ledger.kept
+        root = self._new_root()
+        self.send = self._bind_send(root, pool)
+        lengths = now.nodes[LENGTH, :-1].view(np.float64)
+        branches = update.Branches(lengths, now.rates[:n_lanes], now.rates[n_lanes:], np.zeros(self.n_nodes))
+
         bind = Interpreted if is_fixed and is_simple(mixture) else Bound  # a first lesson then compiles much less
-        recompute = self._make_bases(n_sets, bind)
+        bases, requests, basis = new_bases(layout, 2 * n_sets), new_requests(self.n_nodes), np.zeros(1)
+        preparing = bind(prepare, basis, layout.classes, layout.lanes, bases)
+        matrices = update.Matrices(bases.q, bases.stationary, bases.spectral, basis, preparing.arrays)
+        stages = exponentiators(layout, requests, branches.rates, branches.edge_rates, bases, self.matrices, bind)
+        tables = lengths, branches.new_lengths, now.nodes, kept.nodes, bases.spectral, requests
+        recomputing = Bound(update.recompute, *tables, *stages, self.send)
+        self._alive = preparing, recomputing  # `memory` has only their addresses
+
         scratch = np.zeros((hanging.SCRATCH_FIELDS, self.n_nodes), np.int64)
         is_movable = not keep_root and n_sets == 1 and n_edge_rates == 1
-        self.nodes = update.Nodes(self.ledger.head, self.ledger.nodes, self._kept_nodes, scratch, is_movable, recompute)
+        nodes = update.Nodes(now.head, now.nodes, kept.nodes, scratch, is_movable, recomputing.arrays)
+        self.memory = update.Memory(branches, matrices, root, nodes)
 
-    def evaluate(self, tree: TreeArrays, branch_rates: Vector, mixture: MixtureArrays, edge_rates: Vector) -> float:
+    def evaluate(
+        self,
+        tree: TreeArrays,
+        branch_rates: Vector,
+        mixture: MixtureArrays,
+        edge_rates: Vector,
+        focus: int = hanging.CENTRE,
+    ) -> float:
         """From Python. Copying the inputs is quicker than binding the kernel again."""
-        given: list[Any] = [*tree, branch_rates, *mixture, edge_rates]
+        given: list[Any] = [*tree, branch_rates, *mixture, edge_rates, np.array([focus], float)]
         if len(branch_rates) not in self._evaluators:
             own, rates = [array.copy() for array in given], len(tree)
-            inputs = tuple(own[:rates]), own[rates], tuple(own[rates + 1 : -1]), own[-1]
-            bound = Bound(update.evaluate, *inputs, self.branches, self.bases, self.root, self.nodes)
-            self._evaluators[len(branch_rates)] = bound, own
+            inputs = tuple(own[:rates]), own[rates], tuple(own[rates + 1 : -2]), *own[-2:]
+            self._evaluators[len(branch_rates)] = Bound(update.evaluate, *inputs, self.memory), own
         bound, own = self._evaluators[len(branch_rates)]
         for target, source in zip(own, given, strict=True):
             target[...] = source
@@ -69,14 +88,9 @@ class Pruning:
     def size_in_bytes(self) -> int:
         return self.matrices.nbytes + self.blocks.size_in_bytes
 
-    def _task(self, bound: Bound) -> Task:
-        """Keeps alive what the task points to."""
-        self._bound.append(bound)
-        return bound.arrays
-
-    def _make_root(self) -> None:
+    def _new_root(self) -> update.Root:
         layout = self.layout
-        self.root = update.Root(
+        return update.Root(
             np.full(layout.classes + (layout.classes + 1) * layout.states, np.nan),
             aligned(layout.groups * layout.width).reshape(layout.groups, -1, layout.lanes),
             np.zeros(len(self.blocks.constant_sets)),
@@ -84,45 +98,11 @@ class Pruning:
             aligned(pruning.CONTROL_FIELDS, np.int64),
         )
 
-    def _make_ledger(self, n_edge_rates: int, pool: Pool | None) -> None:
-        """It holds the head, the table of nodes, and then the lengths, the class rates and the edge rates."""
-        size, layout, root = self.n_nodes + 1, self.layout, self.root
-        table = slice(hanging.HEAD_FIELDS, hanging.HEAD_FIELDS + hanging.NODE_FIELDS * size)
-        ends = np.cumsum([self.n_nodes, layout.groups * layout.lanes, n_edge_rates])
-        now, kept = aligned(table.stop + ends[-1], np.int64), aligned(table.stop + ends[-1], np.int64)
-        head, nodes, self._kept_nodes = now[: table.start], now[table].reshape(-1, size), kept[table].reshape(-1, size)
-        lengths, rates, edge_rates = np.split(now[table.stop :].view(np.float64), ends[:-1])
-        self.branches = update.Branches(lengths, rates, edge_rates, np.zeros(self.n_nodes))
-        lengths[:] = update.UNKNOWN
-        self._start_nodes(nodes)
-        kept[:] = now
-
-        jobs, queue = np.zeros((size, pruning.JOB_FIELDS), np.int64), np.zeros((2, size + 3), np.int64)
-        plan = pruning.Plan(root.control, jobs, self.matrices, root.weights.reshape(layout.groups, -1), root.invariable)
-        keys, run = np.random.default_rng(0).integers(1, 2**63, self.n_tips), self.blocks.bind(plan, pool)
-        sending = Bound(send, head, nodes, self._kept_nodes, keys, self.blocks.n_spares, queue, root.control, jobs, run)
-        self.ledger = Ledger(now, kept, head, nodes, self._task(sending))
-
-    def _start_nodes(self, nodes: IntMatrix) -> None:
-        """All are stale and unlinked, and have the first of their places."""
-        numbers, ones_slot, n_spares = np.arange(self.n_nodes + 1), self.blocks.ones_slot, self.blocks.n_spares
-        nodes[[hanging.PARENT, hanging.UP, hanging.LEFT]] = -1
-        nodes[hanging.LEFT, : self.n_tips] = nodes[hanging.RIGHT] = self.n_nodes
-        nodes[hanging.STALE, :-1] = True
-        nodes[[hanging.INDEX, hanging.MATRIX, hanging.BASIS]] = 2 * numbers
-        nodes[hanging.SLOT] = numbers + np.minimum(numbers, self.n_tips)
-        nodes[hanging.SLOT, -1] = ones_slot
-        nodes[hanging.SPARE, :n_spares] = np.arange(ones_slot - n_spares, ones_slot)
-
-    def _make_bases(self, n_sets: int, bind: type[Bound]) -> Task:
-        """Returns the task that recomputes matrices and messages."""
-        layout, (lengths, rates, edge_rates, new_lengths) = self.layout, self.branches
-        bases, requests, basis = new_bases(layout, 2 * n_sets), new_requests(self.n_nodes), np.zeros(1)
-        preparing = self._task(bind(prepare, basis, layout.classes, layout.lanes, bases))
-        self.bases = update.Matrices(bases.q, bases.stationary, bases.spectral, basis, preparing)
-        tables = lengths, new_lengths, self.ledger.nodes, self._kept_nodes, bases.spectral, requests
-        stages = exponentiators(layout, requests, rates, edge_rates, bases, self.matrices, bind)
-        return self._task(Bound(update.recompute, *tables, *stages, self.ledger.send))
+    def _bind_send(self, root: update.Root, pool: Pool | None) -> Bound:
+        jobs, stack = np.zeros((self.n_nodes + 1, pruning.JOB_FIELDS), np.int64), np.zeros(self.n_nodes + 4, np.int64)
+        weights = root.weights.reshape(self.layout.groups, -1)
+        run = self.blocks.bind(pruning.Plan(root.control, jobs, self.matrices, weights, root.invariable), pool)
+        return Bound(schedule.send, self.ledger, self.blocks.places(), stack, root.control, jobs, run)
 
 
 def count_extra_nodes(tree: TreeArrays) -> int:

@@ -22,8 +22,9 @@ from revlite.library.phylo.substitution.types import SiteModel, check_size
 from revlite.library.phylo.types import ALIGNMENT
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.alphabet import Alphabet, alphabet_named
-from revlite.phylo.likelihood import schedule, update
+from revlite.phylo.likelihood import ledger, update
 from revlite.phylo.likelihood.coding import Coding
+from revlite.phylo.likelihood.hanging import CENTRE
 from revlite.phylo.likelihood.patterns import Patterns
 from revlite.phylo.likelihood.posterior import Posterior
 from revlite.phylo.likelihood.simulation import MAX_CELLS, simulate
@@ -93,7 +94,12 @@ class PhyloCTMC(Law[Alignment]):
         return store.patterns(data, self.tree.value.taxa, self.classes.n_states, self.coding, self.ambiguous_as_gap)
 
     def density(self, x: Any) -> Call[float]:
-        return _Likelihood(self, self.patterns(value_of(x)))
+        focus = x.latent if isinstance(x, Node) and x.is_stochastic and x.law is self else None
+        return _Likelihood(self, self.patterns(value_of(x)), focus or CENTRE)
+
+    def latent(self, value: Alignment, rng: Rng) -> int:
+        """The focus: the node of the tree at which a sweep is working. Between moves there is none."""
+        return CENTRE
 
     def posterior(self, data: Alignment) -> Posterior:
         """What `data` say about classes, states and edge rates, at the parameters' present values."""
@@ -146,7 +152,7 @@ def _inputs(values: list[Any]) -> Inputs:
 class _Likelihood(Call[float]):
     """The interpreter borrows its memory from the store. A chain gets its own, when it first asks for a part of it."""
 
-    def __init__(self, law: PhyloCTMC, patterns: Patterns) -> None:
+    def __init__(self, law: PhyloCTMC, patterns: Patterns, focus: AnyNode | int) -> None:
         self.store, self.patterns, self.is_fixed = law.workspace.service(Store), patterns, law.has_fixed_matrices
 
         @functools.cache
@@ -155,22 +161,24 @@ class _Likelihood(Call[float]):
             pool = law.workspace.service(Store).pool(law.workspace.options.cores)
             return Pruning(patterns, tree, mixture, len(edge_rates), pool, is_fixed=law.has_fixed_matrices)
 
-        *parts, ledger = (_Part(private, name) for name in ("branches", "bases", "root", "nodes", "ledger"))
-        super().__init__(update.evaluate, *law.operands, *parts, heavy=True)
-        self.commit, self.rollback = Call(schedule.commit, ledger), Call(schedule.rollback, ledger)
+        memory, entries = _Later(lambda: private().memory), _Later(lambda: private().ledger)
+        super().__init__(update.evaluate, *law.operands, focus, memory, heavy=True)
+        self.commit = Call(ledger.commit, entries)
+        self.rollback = Call(ledger.rollback, entries, _Later(lambda: private().send.arrays))
 
     def apply(self, values: list[Any]) -> float:
         return self.store.ln_likelihood(self.patterns, _inputs(values[:4]), self.is_fixed)
 
 
 @dataclass(eq=False)
-class _Part:
-    whole: Callable[[], Pruning]
-    name: str
+class _Later:
+    """An operand that is made only if a kernel is bound to it."""
+
+    make: Callable[[], Any]
 
     @property
     def arrays(self) -> Any:
-        return getattr(self.whole(), self.name)
+        return self.make()
 
 
 def _matrix_classes(Q: Node[Any], root: Node[Any] | None, site_matrices: Node[Any] | None, n_branches: int) -> Classes:
