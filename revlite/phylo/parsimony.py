@@ -1,12 +1,13 @@
 """Fitch's sets of states, with one bit for each site, so that one instruction serves 256 sites."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from revlite.jit import Cube, Matrix, kernel, simd
+from revlite.jit import Cube, Ints, Matrix, Vector, kernel, simd
 from revlite.phylo.likelihood.layout import aligned, round_up
-from revlite.phylo.likelihood.patterns import Patterns
 
 LANES = 4
 BLOCK_SITES = 64 * LANES
@@ -15,12 +16,24 @@ MOST_REPEATS = 4  # of the average pattern; beyond that, all weights are scaled 
 _load, _repeat = simd.loader(LANES), simd.repeater(LANES)
 
 
-def new_sets(alignments: Sequence[Patterns], count: int) -> Cube:
-    """`count` sets as `[set, block of sites, state and lane]`. The first are the tips', at the sites that vary."""
+class Characters(NamedTuple):
+    """Distinct columns of an alignment, as in `Patterns`."""
+
+    allowed: NDArray[np.bool_]  # [code, state]
+    codes: NDArray[np.uint16]  # [tip, pattern]
+    weight: Vector
+
+
+def new_sets(alignments: Sequence[Characters], count: int) -> Cube:
+    """`count` sets as `[set, block of sites, state and lane]`. The first are the tips', at the sites that vary.
+
+    The others allow every state.
+    """
     states = max((patterns.allowed.shape[1] for patterns in alignments), default=1)
     sites = [_varying_sites(patterns) for patterns in alignments]
     size = round_up(sum(map(len, sites)), BLOCK_SITES)
     sets = aligned(count * size // 64 * states).reshape(count, size // BLOCK_SITES, states * LANES)
+    sets.view(np.int64)[:] = -1
     for tip in range(len(alignments[0].codes) if size else 0):
         allowed, start = np.zeros((size, states), np.bool_), 0
         for patterns, chosen in zip(alignments, sites, strict=True):
@@ -32,7 +45,17 @@ def new_sets(alignments: Sequence[Patterns], count: int) -> Cube:
     return sets
 
 
-def _varying_sites(patterns: Patterns) -> np.ndarray:
+def count_sites(alignments: Sequence[Characters]) -> float:
+    """How many sites the changes in their sets are spread over: the constant ones too, scaled down as the others."""
+    total = 0.0
+    for patterns in alignments:
+        kept = _varying_sites(patterns)
+        scale = len(kept) / patterns.weight[np.unique(kept)].sum() if len(kept) else 1.0
+        total += scale * patterns.weight.sum()
+    return total
+
+
+def _varying_sites(patterns: Characters) -> Ints:
     """The pattern of each."""
     shared = np.bitwise_and.reduce(np.packbits(patterns.allowed, axis=1)[patterns.codes], axis=0)
     varying = np.flatnonzero(~shared.any(axis=1) & (patterns.weight > 0))

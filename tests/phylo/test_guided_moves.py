@@ -116,6 +116,17 @@ def test_guidance_by_ignored_data_keeps_the_prior(rev, kind):
     assert_means(sampled(rev, moves, 20000), [*[1 / 9] * len(PAIRS), 11 / RATE, -np.euler_gamma - np.log(RATE)])
 
 
+@pytest.mark.parametrize("move", ["mvParsimonySPR({}, weight=10)", "mvCladeJump({}, scouting=0.1, weight=10)"])
+def test_a_move_keeps_the_prior_of_a_rooted_tree(rev, move):
+    """Two of n tips are a pair in 1 of 2n - 3 rooted topologies."""
+    declare(rev, "own", 5)
+    rev(f"rooted ~ dnUniformTopology(taxa, rooted=TRUE); for (i in 1:8) x[i] ~ dnExponential({RATE})")
+    rev("tree := treeAssembly(rooted, x)")
+    rev("whole = model(seq); whole.ignoreAllData()")
+    moves = f"[{move.format('rooted, x')}, mvNNI(rooted), mvBranchLengthStep(x, sigma=0.3)]"
+    assert_means(sampled(rev, moves, 10000), [*[1 / 7] * len(PAIRS), 8 / RATE, -np.euler_gamma - np.log(RATE)])
+
+
 def test_regrafts_are_as_likely_as_their_reverses(rev):
     """From draws of the prior, P(r > 1) = E(r; r < 1) for the acceptance ratio r, if the Hastings ratio is right."""
     declare(rev, "own", 7)
@@ -186,7 +197,9 @@ def test_changes_are_counted_over_partitions_and_blocks(rev):
         ("mvCladeJump(topology, x)", "'total'"),
         ("mvCladeJump(topology, [total])", "7 branches"),
         ("mvBranchLengthStep(tree)", "stochastic"),
-        ("rooted ~ dnUniformTopology(taxa, rooted=TRUE); mvParsimonySPR(rooted, x, total)", "unrooted"),
+        ("rooted ~ dnUniformTopology(taxa, rooted=TRUE); mvParsimonySPR(rooted, x, total)", "8 branches"),
+        ("time ~ dnCoalescent(1, taxa); mvParsimonySPR(time, [total])", "8 branches"),
+        ("time ~ dnCoalescent(1, taxa); mvCladeJump(time, rep(1.0, 8))", "stochastic"),
     ],
 )
 def test_a_move_without_the_right_lengths_is_refused(rev, move, complaint):

@@ -42,10 +42,17 @@ MOVES = {
     "root_uniform": ("mvRootTimeSlideUniform(tree, 6", "root"),
     "root_slide": ("mvRootTimeSlide(tree, delta=3", "root"),
     "root_scale": ("mvRootTimeScaleBactrian(tree", "root"),
+    "guided": ("mvParsimonySPR(tree", ""),
+    "guided_rates": ("mvParsimonySPR(tree, rates", ""),
+    "jump": ("mvCladeJump(tree, scouting=0.05", ""),
+    "jump_rates": ("mvCladeJump(tree, rates, scouting=0.05", ""),
     "collapse": ("mvCollapseExpandFossilBranch(tree", "ancestors"),
 }
+# Made-up characters that guide the moves and are then ignored. Most changes are on the branch to A.
+ROWS = {"A": "AAACA" + "T" * 40, "B": "AACAA", "C": "CACAC", "D": "CCAAC", "E": "ACACA"}
 DATED_FIGURES = """
 for (i in 1:8) rates[i] ~ dnExponential(1)
+seq ~ dnPhyloCTMC(tree, fnJC(4), branchRates=rates); seq.clamp(readDiscreteCharacterData("rows.fasta"))
 figures[1] := ln(tree.rootAge())
 figures[2] := ln(tree.treeLength())
 figures[3] := ln(tmrca(tree, clade("A", "B")))
@@ -56,12 +63,13 @@ figures[7] := 1.0 * tree.numSampledAncestors()
 """
 PAIRS = [(prior, move) for prior in PRIORS for move in MOVES if MOVES[move][1] in PRIORS[prior][2]]
 QUICK = {"fossils", ("coalescent", "nni"), ("uniform", "tree_scale"), ("episodic", "gpr"), ("skyline", "subtree")}
+QUICK |= {("constrained", "guided"), ("coalescent", "guided_rates"), ("yule", "jump_rates")}
 
 
-def sampled(rev, moves, generations):
+def sampled(rev, moves, generations, options=""):
     listed = "".join(f"moves.append({move})\n" for move in moves)
     rev(f'moves = VectorMoves()\n{listed}log = mnFile(figures, filename="run.log", printgen=1)')
-    rev(f"chain = mcmc(model(figures), [log], moves); chain.run({generations})")
+    rev(f"chain = mcmc(model(figures), [log], moves{options}); chain.run({generations})")
     return np.loadtxt(rev.folder / "run.log", skiprows=100)[:, 4:]
 
 
@@ -83,10 +91,11 @@ def draws():
 
 def check_dated(rev, draws, prior, moves, size):
     taxa, law, _ = PRIORS[prior]
+    (rev.folder / "rows.fasta").write_text("".join(f">{name}\n{row:A<45}\n" for name, row in ROWS.items()))
     rev(f"{taxa}tree ~ {law}{DATED_FIGURES}figures[8] := ln(rates[1] * rates[7])")
     if (prior, size) not in draws:
         draws[prior, size] = drawn(rev, size)[:, :-1]
-    direct, chain = draws[prior, size], sampled(rev, moves, 3 * size)
+    direct, chain = draws[prior, size], sampled(rev, moves, 3 * size, ", likelihoodHeat=0")
     assert_same_means(chain[:, :-1], direct.mean(axis=0), direct.std(axis=0) / size**0.5)
     assert_same_means(chain[:, -1:], -2 * np.euler_gamma)
 

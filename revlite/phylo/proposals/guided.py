@@ -1,107 +1,35 @@
-"""Pruning and regrafting, guided by parsimony (after Zhang, Huelsenbeck and Ronquist 2020)."""
+"""Pruning and regrafting in a tree without a clock, guided by parsimony."""
 
 from math import inf
-from typing import NamedTuple
 
-from revlite.jit import Cube, Rng, Vector, kernel
-from revlite.jit.scalar import exp, lgamma, log
-from revlite.maths.steps import bactrian, between, pick, pick_weighted
-from revlite.phylo.parsimony import changes, join
-from revlite.phylo.proposals.hung import Hung, as_shares, hang, list_nodes, put_back
+from revlite.jit import Rng, Vector, kernel
+from revlite.jit.scalar import lgamma, log
+from revlite.maths.steps import pick
+from revlite.phylo.proposals.hung import hang, list_nodes, put_back, sibling_in
+from revlite.phylo.proposals.places import Guide, changes_around, choose_place, graft, prune
 from revlite.phylo.proposals.surgery import count_tips
 from revlite.phylo.tree import TreeArrays
 
-# What one more change costs in log probability. Each try draws it, as parsimony suits some data better than others.
-LEAST_TRUST, MOST_TRUST = 0.2, 1.5
 EVIDENCE = 0.5  # how much a change says about the place of a joint along a branch
-
-
-class Guide(NamedTuple):
-    """`sets` has one for all that is below each node, then one for all that is above it, and then a spare one."""
-
-    hung: Hung
-    sets: Cube
-    weights: Vector
 
 
 @kernel
 def regraft_by_parsimony(rng: Rng, tree: TreeArrays, lengths: Vector, total: Vector, guide: Guide) -> float:
-    """Both directions weigh the branches of the same pruned tree, each less the one that it starts from.
-
-    The step is first accepted or rejected as if those weights were the posterior, so hopeless ones cost no likelihood
-    (delayed acceptance: Christen and Fox 2005). The Hastings ratio then takes the weights out again.
-    """
-    hung, weights, anchor = guide.hung, guide.weights, pick(rng, count_tips(tree))
+    """The branch to a rooted tree's handle is no place. Regrafting the handle itself moves the root."""
+    hung, anchor, handle = guide.hung, pick(rng, count_tips(tree)), len(tree.parent)
     hang(tree, lengths, total, anchor, hung)
     list_nodes(hung, anchor)
     moved = hung.order[2 + pick(rng, len(hung.up) - 2)]
-    joint = hung.up[moved]
-    origin = hung.down[joint, 0] + hung.down[joint, 1] - moved
-    _send_up(guide, len(hung.up), moved)
-    hung.up[origin], hung.up[joint] = hung.up[joint], -1
-    trust = exp(between(rng, log(LEAST_TRUST), log(MOST_TRUST)))
-    _weigh_places(guide, list_nodes(hung, anchor), moved, trust)
-    stay, weights[origin], others = weights[origin], 0.0, 0.0
-    for weight in weights:
-        others += weight
-    if not others > 0:
+    origin = sibling_in(hung, moved)
+    prune(guide, anchor, moved)
+    for place in range(len(hung.up)):
+        guide.weights[place] = guide.cost[place] < inf and place != handle
+    target, ln_hastings = choose_place(rng, guide, origin)
+    if target < 0:
         return -inf
-    target = pick_weighted(rng, weights)
-    leave, weights[target], back = weights[target], 0.0, stay
-    for weight in weights:
-        back += weight
-    if rng.random() * back > others:
-        return -inf
-    ln_hastings = log(stay / leave) + _fit_lengths(rng, guide, moved, origin, target)
-    hung.up[joint], hung.up[target] = hung.up[target], joint
+    ln_hastings += _fit_lengths(rng, guide, moved, origin, target)
+    graft(hung, moved, target)
     return ln_hastings + put_back(hung, tree, lengths, total)
-
-
-@kernel
-def _send_up(guide: Guide, count: int, top: int) -> None:
-    """Work out the sets below the nodes of the subtree of `top`, among the first `count` in order."""
-    hung, is_within = guide.hung, guide.weights
-    is_within[hung.order[0]] = 0
-    for at in range(1, count):
-        node = hung.order[at]
-        is_within[node] = node == top or is_within[hung.up[node]] != 0
-    for at in range(count - 1, 0, -1):
-        node = hung.order[at]
-        if is_within[node] and hung.down[node, 0] >= 0:
-            join(guide.sets, hung.down[node, 0], hung.down[node, 1], node)
-
-
-@kernel
-def _weigh_places(guide: Guide, count: int, moved: int, trust: float) -> None:
-    """A weight for the branch above each node, by the changes that it takes to attach `moved` there."""
-    hung, sets, weights = guide
-    above, spare, fewest = len(weights), 2 * len(weights), inf
-    _send_up(guide, count, hung.order[1])
-    for node in range(len(weights)):
-        weights[node] = inf
-    join(sets, hung.order[0], hung.order[0], above + hung.order[1])
-    for at in range(1, count):
-        node = hung.order[at]
-        up = hung.up[node]
-        if at > 1:
-            join(sets, above + up, hung.down[up, 0] + hung.down[up, 1] - node, above + node)
-        join(sets, node, above + node, spare)
-        weights[node] = changes(sets, spare, moved)
-        fewest = min(fewest, weights[node])
-    for node in range(len(weights)):
-        weights[node] = exp(-min(trust * (weights[node] - fewest), 300.0)) if weights[node] < inf else 0.0
-
-
-@kernel
-def _counts(guide: Guide, moved: int, place: int) -> tuple[float, float, float, float]:
-    """The changes below and above a joint in the branch of `place`, on its stem, and on that branch without it."""
-    sets, above, spare = guide.sets, len(guide.weights) + place, 2 * len(guide.weights)
-    join(sets, above, moved, spare)
-    low = changes(sets, spare, place)
-    join(sets, place, moved, spare)
-    high = changes(sets, spare, above)
-    join(sets, place, above, spare)
-    return low, high, changes(sets, spare, moved), changes(sets, place, above)
 
 
 @kernel
@@ -112,8 +40,8 @@ def _fit_lengths(rng: Rng, guide: Guide, moved: int, origin: int, target: int) -
     """
     up, length = guide.hung.up, guide.hung.length
     joint = up[moved]
-    old_low, old_high, old_stem, merged = _counts(guide, moved, origin)
-    new_low, new_high, new_stem, uncut = _counts(guide, moved, target)
+    old_low, old_high, old_stem, merged = changes_around(guide, moved, origin)
+    new_low, new_high, new_stem, uncut = changes_around(guide, moved, target)
     low, high, other = length[origin], length[joint], length[target]
     jacobian = (new_stem + 1) / (old_stem + 1)
     length[moved] *= jacobian
@@ -140,20 +68,3 @@ def _ln_cut(low: float, high: float, low_changes: float, high_changes: float) ->
     a, b = EVIDENCE * low_changes, EVIDENCE * high_changes
     ln_beta = lgamma(a + 1) + lgamma(b + 1) - lgamma(a + b + 2)
     return a * log(low) + b * log(high) - (a + b + 1) * log(low + high) - ln_beta
-
-
-@kernel
-def step_length(rng: Rng, lengths: Vector, total: Vector, spread: float) -> float:
-    """A step of one length's cube root, whose posterior is nearly normal and about as wide for any branch."""
-    for branch in range(len(lengths) * len(total)):
-        lengths[branch] *= total[0]
-    branch = pick(rng, len(lengths))
-    old = lengths[branch] ** (1 / 3)
-    new = abs(old + spread * bactrian(rng))
-    lengths[branch] = new**3
-    return 2 * log(new / old) + as_shares(lengths, total) if old > 0 else 0.0
-
-
-@kernel
-def step_own_length(rng: Rng, tree: TreeArrays, spread: float) -> float:
-    return step_length(rng, tree.length[:-1], tree.length[:0], spread)

@@ -1,6 +1,8 @@
-"""An unrooted binary tree hung from one of its tips, which lets a move treat every inner node alike.
+"""A binary tree hung from one of its tips, the *anchor*, which lets a move treat every inner node alike.
 
-Its branch lengths are the tree's own; or else a vector of `lengths`; or else those times `total[0]`, as shares of it.
+A rooted tree gets one more tip for that, the *handle*, which is joined to its root and has the last number.
+The branch lengths are the tree's own; or else a vector of `lengths`; or else those times `total[0]`, as shares of it.
+In a time tree, `lengths` are the branch rates, if any.
 """
 
 from typing import NamedTuple
@@ -9,18 +11,21 @@ import numpy as np
 
 from revlite.jit import IntMatrix, Ints, Vector, kernel
 from revlite.jit.scalar import log
-from revlite.phylo.tree import TreeArrays
+from revlite.phylo.tree import Tree, TreeArrays
 
 
 class Hung(NamedTuple):
     up: Ints
     length: Vector
+    age: Vector  # empty without a clock
     down: IntMatrix  # two children, or -1
     order: Ints  # parents first, from the anchor
 
 
-def new_hung(n_nodes: int) -> Hung:
-    return Hung(np.zeros(n_nodes, int), np.zeros(n_nodes), np.zeros((n_nodes, 2), int), np.zeros(n_nodes, int))
+def new_hung(tree: Tree) -> Hung:
+    size = tree.n_nodes + tree.rooted
+    ages = np.zeros(tree.n_nodes * tree.clock)
+    return Hung(np.zeros(size, int), np.zeros(size), ages, np.zeros((size, 2), int), np.zeros(size, int))
 
 
 @kernel
@@ -29,21 +34,27 @@ def hang(tree: TreeArrays, lengths: Vector, total: Vector, anchor: int, hung: Hu
     root = len(tree.parent) - 1
     for node in range(root):
         hung.up[node], hung.length[node] = tree.parent[node], given[node] * unit
+    for node in range(len(hung.age)):
+        hung.age[node] = tree.age[node]
+    hung.up[-1] = root  # the handle's, if there is one
     hung.up[root] = -1
-    _turn(hung, anchor)
+    turn(hung, anchor)
 
 
 @kernel
 def put_back(hung: Hung, tree: TreeArrays, lengths: Vector, total: Vector) -> float:
     """Returns the log Jacobian of `as_shares`."""
     given, root = lengths if len(lengths) else tree.length, len(tree.parent) - 1
-    _turn(hung, root)
+    turn(hung, root)
     for node in range(root + 1):
         tree.first_child[node] = -1
     for node in range(root - 1, -1, -1):
         parent = tree.parent[node] = hung.up[node]
         tree.next_sibling[node], tree.first_child[parent] = tree.first_child[parent], node
         given[node] = hung.length[node]
+    for node in range(len(hung.age)):
+        tree.age[node] = hung.age[node]
+        tree.length[node] = hung.age[hung.up[node]] - hung.age[node] if node < root else 0.0
     return as_shares(lengths, total)
 
 
@@ -80,8 +91,14 @@ def list_nodes(hung: Hung, anchor: int) -> int:
     return count
 
 
+@kernel(inline=True)
+def sibling_in(hung: Hung, node: int) -> int:
+    up = hung.up[node]
+    return int(hung.down[up, 0] + hung.down[up, 1] - node)
+
+
 @kernel
-def _turn(hung: Hung, top: int) -> None:
+def turn(hung: Hung, top: int) -> None:
     """Reverse the branches on the way up from `top`, so that all else hangs from it."""
     node, below, carried = top, -1, 0.0
     while node >= 0:

@@ -2,9 +2,10 @@
 
 from math import inf
 
-from revlite.jit import Rng, kernel
-from revlite.jit.scalar import exp
-from revlite.maths.steps import pick, window
+from revlite.jit import Rng, Vector, kernel
+from revlite.jit.scalar import exp, log
+from revlite.maths.steps import bactrian, pick, window
+from revlite.phylo.proposals.hung import as_shares
 from revlite.phylo.proposals.surgery import (
     TRIES,
     is_within,
@@ -60,3 +61,20 @@ def scale_branch(rng: Rng, tree: TreeArrays, width: float) -> float:
     ln_factor = window(rng, width)
     tree.length[pick(rng, root_of(tree))] *= exp(ln_factor)
     return ln_factor
+
+
+@kernel
+def step_length(rng: Rng, lengths: Vector, total: Vector, spread: float) -> float:
+    """A step of one length's cube root, whose posterior is nearly normal and about as wide for any branch."""
+    for branch in range(len(lengths) * len(total)):
+        lengths[branch] *= total[0]
+    branch = pick(rng, len(lengths))
+    old = lengths[branch] ** (1 / 3)
+    new = abs(old + spread * bactrian(rng))
+    lengths[branch] = new**3
+    return 2 * log(new / old) + as_shares(lengths, total) if old > 0 else 0.0
+
+
+@kernel
+def step_own_length(rng: Rng, tree: TreeArrays, spread: float) -> float:
+    return step_length(rng, tree.length[:-1], tree.length[:0], spread)

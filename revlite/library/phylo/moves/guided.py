@@ -1,77 +1,101 @@
-"""Moves that change an unrooted tree's topology together with its branch lengths, guided by the data or the past."""
+"""Moves that change a tree's topology together with its lengths or ages, guided by the data or the past."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from revlite.engine.proposal import POSTERIOR, Changed, Holding, Part, State, Step
-from revlite.errors import RevError
+from revlite.engine.proposal import POSTERIOR, Holding, Part, State, Step
 from revlite.graph.annotations import Probability, RealPos, RealPositives
 from revlite.graph.call import RNG, Call
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import SIMPLEX
-from revlite.jit import Matrix
+from revlite.jit import Matrix, Vector
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
-from revlite.library.moves.targets import real_numbers, variables
-from revlite.library.phylo.examples import UNROOTED
-from revlite.library.phylo.moves.scouting import SCOUTS_VISIT, jump_or_explore
-from revlite.library.phylo.substitution.ctmc import PhyloCTMC
-from revlite.library.phylo.types import BRANCH_LENGTH_TREE, BranchLengthTree
-from revlite.phylo.likelihood.patterns import Patterns
-from revlite.phylo.parsimony import new_sets
-from revlite.phylo.proposals import guided, learned
+from revlite.library.phylo.examples import RELAXED, UNROOTED
+from revlite.library.phylo.moves.scouting import SCOUTS_VISIT, jump_or_explore, step_age_or_rate
+from revlite.library.phylo.moves.targets import (
+    NOTHING,
+    characters_on,
+    lengths_and_total,
+    own_lengths,
+    tree_with_lengths,
+    tree_with_rates,
+)
+from revlite.library.phylo.priors.laws import root_is_free
+from revlite.library.phylo.types import BranchLengthTree, TimeTree
+from revlite.phylo.proposals.forks import absorb, new_forks
+from revlite.phylo.proposals.guided import regraft_by_parsimony
+from revlite.phylo.proposals.guided_dated import regraft_in_time
 from revlite.phylo.proposals.hung import new_hung
+from revlite.phylo.proposals.jumps import jump, new_work
+from revlite.phylo.proposals.places import new_guide
+from revlite.phylo.proposals.unrooted import step_length, step_own_length
 
-Lengths: TypeAlias = Node[RealPositives] | None
+ByBranch: TypeAlias = Node[RealPositives] | None
 Total: TypeAlias = Stochastic[RealPos] | None
-NOTHING = np.zeros(0)
 FIRST_STEP = 0.05  # for the cube root of a length
 
 
 @move("mvParsimonySPR", example=UNROOTED + "moves = [mvParsimonySPR(tree, weight=4)]")
-def parsimony_spr(tree: Stochastic[BranchLengthTree], lengths: Lengths = None, total: Total = None) -> Call[float]:
+def parsimony_spr(tree: Stochastic[BranchLengthTree], lengths: ByBranch = None, total: Total = None) -> Call[float]:
     """Moves a subtree into a branch where it needs few changes of the characters on the tree, and refits the lengths.
 
     A bare topology needs the `lengths` that treeAssembly gives it. If these are a simplex, `total` is their factor.
     """
-    return Call(guided.regraft_by_parsimony, RNG, *_unrooted(tree, lengths, total), _guide(tree))
+    changed = tree_with_lengths(tree, lengths, total)
+    return Call(regraft_by_parsimony, RNG, *changed, new_guide(tree.value, characters_on(tree)))
 
 
-def _guide(tree: AnyNode) -> guided.Guide:
-    size = tree.value.n_nodes
-    sets = new_sets(_patterns_on(tree), 2 * size + 1)
-    return guided.Guide(new_hung(size), sets, np.zeros(size))
+@move("mvParsimonySPR", example=RELAXED + "moves = [mvParsimonySPR(tree, rates, weight=4)]")
+def dated_parsimony_spr(tree: Stochastic[TimeTree], rates: ByBranch = None) -> Call[float]:
+    """Moves a subtree of a time tree into a branch where it needs few changes, at an age near that of its parent.
+
+    Given the branch `rates`, it changes that of the subtree's stem against the stem's duration.
+    """
+    changed = tree_with_rates(tree, rates)
+    return Call(regraft_in_time, RNG, *changed, root_is_free(tree), new_guide(tree.value, characters_on(tree)))
 
 
 @move("mvCladeJump", adapts=True, example=UNROOTED + "moves = [mvNNI(tree), mvCladeJump(tree)]")
 def clade_jump(
-    tree: Stochastic[BranchLengthTree], lengths: Lengths = None, total: Total = None, scouting: Probability = 1.0
+    tree: Stochastic[BranchLengthTree], lengths: ByBranch = None, total: Total = None, scouting: Probability = 1.0
 ) -> Call[float]:
     """Rebuilds part of the tree from clades that the chain has visited, with the lengths that they had.
 
     It crosses in one step between peaks that have been found. A heated copy of the tree looks for more, and takes
     `scouting` steps for each try of this move. The other arguments are those of mvParsimonySPR.
     """
-    changed, size, forks = _unrooted(tree, lengths, total), tree.value.n_nodes, learned.new_forks(tree.value.n_tips)
-    outgroup = getattr(getattr(tree.law, "constraints", None), "outgroup", None)
-    work = learned.new_work(new_hung(size), anchor=tree.value.tip(outgroup.names[0]) if outgroup else 0)
+    regraft, spread = parsimony_spr(tree, lengths, total), np.array([FIRST_STEP])
+    changed = regraft.operands[1:4]
+    step = Call(step_length, RNG, *changed[1:], spread) if lengths else Call(step_own_length, RNG, changed[0], spread)
+    return _with_scout(tree, changed, scouting, regraft, step, spread)
 
-    def tune(_: Matrix, step: float, __: float) -> float:
-        learned.absorb(*forks)
-        return step
+
+@move("mvCladeJump", adapts=True, example=RELAXED + "moves = [mvNarrow(tree), mvCladeJump(tree, rates)]")
+def dated_clade_jump(tree: Stochastic[TimeTree], rates: ByBranch = None, scouting: Probability = 1.0) -> Call[float]:
+    """Rebuilds part of a time tree from clades that the chain has visited, with the ages and `rates` that they had."""
+    regraft = dated_parsimony_spr(tree, rates)
+    changed = regraft.operands[1:3]
+    return _with_scout(tree, (*changed, NOTHING), scouting, regraft, Call(step_age_or_rate, RNG, *changed), np.ones(1))
+
+
+def _with_scout(
+    tree: AnyNode, changed: tuple[Any, ...], scouting: float, regraft: Call[float], step: Call[float], spread: Vector
+) -> Call[float]:
+    """The scout makes `regraft`s and `step`s of the size `spread`, which must be on the operands `changed`."""
+    outgroup = getattr(getattr(tree.law, "constraints", None), "outgroup", None)
+    work = new_work(tree.value, anchor=tree.value.tip(outgroup.names[0]) if outgroup else 0)
+    forks, scout = new_forks(tree.value.n_tips), new_hung(tree.value)
+
+    def tune(_: Matrix, size: float, __: float) -> float:
+        absorb(*forks)
+        return size
 
     known = Holding(forks, (State(forks.seen, tune), State(forks.known), State(forks.starts)))
-    scout, spread = new_hung(size), np.array([FIRST_STEP])
-    stepped = (guided.step_length, RNG, *changed[1:]) if lengths else (guided.step_own_length, RNG, changed[0])
-    parts = (
-        Call[float](learned.jump, RNG, *changed, known, work, 1.0),
-        Call[float](learned.jump, RNG, *changed, known, work, SCOUTS_VISIT),
-        Call[float](guided.regraft_by_parsimony, RNG, *changed, _guide(tree)),
-        Call[float](*stepped, spread),
-    )
-    reached = Holding(scout, (State(scout.up), State(scout.length))), State(spread)
-    return Call(jump_or_explore, RNG, *changed, scouting, *map(Part, parts), *reached, POSTERIOR)
+    jumps = [Call[float](jump, RNG, *changed, known, work, visit) for visit in (1.0, SCOUTS_VISIT)]
+    reached = Holding(scout, tuple(State(array) for array in (scout.up, scout.length, scout.age) if len(array)))
+    parts = map(Part, [*jumps, regraft, step])
+    return Call(jump_or_explore, RNG, *changed, scouting, *parts, reached, State(spread), POSTERIOR)
 
 
 @move("mvBranchLengthStep", example=UNROOTED + "moves = [mvBranchLengthStep(tree, weight=5)]", target=0.3)
@@ -84,42 +108,6 @@ def branch_length_step(
     """
     step = Step(sigma, "sigma")
     if lengths.type.is_numeric:
-        return Call(guided.step_length, RNG, *_lengths(lengths, total), step)
-    _lengths(None, total)
-    return Call(guided.step_own_length, RNG, own_lengths(lengths), step)
-
-
-def _patterns_on(tree: AnyNode) -> list[Patterns]:
-    """The observed characters that evolve on a tree, or on one that is made from it and has the same tips."""
-    found, trees = [], [tree]
-    for each in trees:
-        for child in each.children:
-            if child.type.is_a(BRANCH_LENGTH_TREE) and not child.is_stochastic and child not in trees:
-                trees.append(child)
-            for node in child.children:
-                if node.clamped and isinstance(law := node.law, PhyloCTMC) and law.tree.value.taxa == tree.value.taxa:
-                    found.append(law.patterns(node.value))
-    return found
-
-
-def own_lengths(tree: AnyNode) -> Changed:
-    changed = variables(tree)
-    if getattr(tree.law, "lengths", True) is None:
-        raise RevError(f"'{tree}' is a bare topology. Its lengths are those that treeAssembly gives it: move these.")
-    return changed
-
-
-def _unrooted(tree: AnyNode, lengths: AnyNode | None, total: AnyNode | None) -> tuple[Any, ...]:
-    if tree.value.rooted or tree.value.n_nodes != 2 * tree.value.n_tips - 2:
-        raise RevError(f"This move is for unrooted binary trees, and '{tree}' is not one.")
-    if lengths and len(lengths.value) != tree.value.root:
-        raise RevError(f"The tree has {tree.value.root} branches, but '{lengths}' has {len(lengths.value)} elements.")
-    return Changed(tree) if lengths else own_lengths(tree), *_lengths(lengths, total)
-
-
-def _lengths(lengths: AnyNode | None, total: AnyNode | None) -> tuple[Any, Any]:
-    if bool(total) != bool(lengths and lengths.type.is_a(SIMPLEX)):
-        raise RevError("Give a 'total' if the lengths are a simplex, and only then.")
-    if lengths and total:
-        return variables(lengths), real_numbers(total)
-    return real_numbers(lengths) if lengths else NOTHING, NOTHING
+        return Call(step_length, RNG, *lengths_and_total(lengths, total), step)
+    lengths_and_total(None, total)  # refuses a total
+    return Call(step_own_length, RNG, own_lengths(lengths), step)

@@ -12,7 +12,7 @@ from revlite.jit.scalar import exp
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
 from revlite.library.phylo.examples import DATED, UNROOTED
-from revlite.library.phylo.moves.guided import own_lengths
+from revlite.library.phylo.moves.targets import own_lengths
 from revlite.library.phylo.types import BranchLengthTree, TimeTree
 from revlite.phylo.proposals import dated, unrooted
 from revlite.phylo.proposals.dated import list_places, move_to
