@@ -15,7 +15,7 @@ from revlite.errors import RevError
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode
 from revlite.inference import weights
-from revlite.inference.deferred import Move
+from revlite.inference.deferred import Move, Start
 from revlite.inference.pace import Pace
 from revlite.inference.start import find_start, redraw
 from revlite.inference.storage.checkpoints import Saved
@@ -36,6 +36,7 @@ class Recipe:
     tries: int = 1000
     prior_heat: float = 1.0
     likelihood_heat: float = 1.0
+    starts: Sequence[Start] = ()
 
 
 class Chain:
@@ -56,7 +57,7 @@ class Chain:
             return
         if from_prior:
             redraw(self.model, rng)
-        self._start()
+        self._start(recipe.starts)
 
     def forget_age(self) -> None:
         """Let automatic moves adapt as quickly as they did at first."""
@@ -180,16 +181,18 @@ class Chain:
     def _move_names(self) -> list[str]:
         return distinct(f"{proposal.name}({proposal.subject})" for proposal in self.sampler.proposals)
 
-    def _start(self) -> None:
-        if not self._lower():
+    def _start(self, starts: Sequence[Start] = ()) -> None:
+        if not self._lower(starts):
             find_start(self.model, self.rng, self.recipe.tries)
-            if not self._lower():
+            if not self._lower(starts):
                 raise RevError("The chain cannot start: the density of its first values is not finite.")
         self.tuner = Tuner(self.sampler.proposals)
         self._adapts = bool(self.tuner.is_adaptive.any())
 
-    def _lower(self) -> bool:
+    def _lower(self, starts: Sequence[Start]) -> bool:
         vars(self).pop("sampler", None)  # two at once may not fit in memory
+        for start in starts:
+            start.built(self.model)(self.rng)
         proposals = [move.proposal(self.model) for move in self.recipe.moves]
         self.sampler = Sampler(self.model, proposals, self.watch(self.model), self.rng, self.recipe.schedule)
         self.sampler.heat(*self._heats)

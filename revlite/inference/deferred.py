@@ -10,6 +10,7 @@ from revlite.graph.call import Call
 from revlite.graph.model import Model
 from revlite.graph.node import Node
 from revlite.graph.types import Type
+from revlite.jit import Rng
 
 T = TypeVar("T")
 Added = tuple[tuple[Any, ...], ...]  # annotates the keyword `added`: the arguments of each `addVariable`
@@ -41,6 +42,9 @@ class Deferred(Generic[T]):
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(str(each) for each in self.arguments if isinstance(each, Node))})"
+
+
+Start = Deferred[Callable[[Rng], None]]  # gives some nodes better first values than their draws from the prior
 
 
 def _in(model: Model, value: Any) -> Any:

@@ -55,11 +55,14 @@ def prepared(
 ) -> tuple[Setup, list[str]]:
     """With automatic moves, and remarks on them."""
     missed, model, options = model.missed_data(workspace.named_nodes()), model.copy(), workspace.options
-    all_moves, remarks = complete_moves(workspace, model, moves or [])
+    all_moves, starts, remarks = complete_moves(workspace, model, moves or [])
     if missed:
         remarks.insert(0, f"Warning: '{missed[0]}' was clamped after model(), so this model lacks its data.")
     return Setup(
-        Recipe(model, all_moves, **recipe), monitors or [], options.outputPrecision, options.printNodeIndex
+        Recipe(model, all_moves, starts=starts, **recipe),
+        monitors or [],
+        options.outputPrecision,
+        options.printNodeIndex,
     ), remarks
 
 

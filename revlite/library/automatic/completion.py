@@ -13,13 +13,13 @@ from revlite.graph.model import Model
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import REAL_POS
 from revlite.graph.vectors import leaves
-from revlite.inference.deferred import Move
+from revlite.inference.deferred import Move, Start
 from revlite.language.values import printed
 from revlite.language.workspace import Workspace
 from revlite.library.automatic.clocks import choose_for_clocks
 from revlite.library.automatic.numbers import choose_for_numbers
 from revlite.library.automatic.plan import ADDED, UNLABELLED, Plan
-from revlite.library.automatic.trees import choose_for_unrooted
+from revlite.library.automatic.trees import choose_for_trees
 from revlite.library.moves.by_type import Choice
 
 MOST_FIXED = 12
@@ -28,8 +28,8 @@ MOST_LINES = 60
 LAST_INDEX = re.compile(r"\[(\d+)\](?=[,)])")
 
 
-def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tuple[list[Move], list[str]]:
-    """The script's moves with automatic ones added, and lines that say what was added and what stays fixed."""
+def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tuple[list[Move], list[Start], list[str]]:
+    """The script's moves with automatic ones added, their starts, and lines on what was added and what stays fixed."""
     void = {move: reason for move in given if (reason := _why_void(model, move))}
     given = [move for move in given if move not in void]
     moved, not_only_scaled = set[AnyNode](), set[AnyNode]()
@@ -40,7 +40,7 @@ def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tup
         moved.update(proposal.nodes if proposal.weight else ())
         not_only_scaled.update(() if proposal.name in SCALINGS else proposal.nodes)
     idle = [node for node in model.free if node not in moved and node.latent not in moved]
-    choices = _choose(model, [node for node in idle if not node.pinned])
+    choices, starts = _choose(model, [node for node in idle if not node.pinned])
     lines = [f"Left out, since {reason}: {move.name}." for move, reason in void.items()]
     if fixed := [str(node) for node in idle if node.pinned]:
         lines.append(f"Fixed by setValue, with no move: {', '.join(_shortened(fixed, MOST_FIXED))}.")
@@ -51,7 +51,7 @@ def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tup
     if choices:
         script = _in_loops([line for choice in choices for line in _as_rev(choice)])
         lines += ["Automatic moves:", *(f"  {line}" for line in _shortened(script, MOST_LINES))]
-    return [*given, *(_made(workspace, choice) for choice in choices)], lines
+    return [*given, *(_made(workspace, choice) for choice in choices)], starts, lines
 
 
 def _why_void(model: Model, move: Move) -> str:
@@ -69,14 +69,14 @@ def _has_either_sign(node: AnyNode) -> bool:
     return not node.type.is_a(REAL_POS) and bool(np.any(np.less(lower, 0) & np.greater(upper, 0)))
 
 
-def _choose(model: Model, free: list[AnyNode]) -> list[Choice]:
+def _choose(model: Model, free: list[AnyNode]) -> tuple[list[Choice], list[Start]]:
     if not free:
-        return []
+        return [], []
     plan = Plan(model, free)
-    choose_for_unrooted(plan)
+    choose_for_trees(plan)
     choose_for_clocks(plan)
     choose_for_numbers(plan)
-    return plan.choices
+    return plan.choices, plan.starts
 
 
 def _made(workspace: Workspace, choice: Choice) -> Move:

@@ -7,6 +7,7 @@ from revlite.graph.model import Model
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import REAL, SIMPLEX
 from revlite.graph.vectors import HOLE, SAME, leaves
+from revlite.inference.deferred import Start
 from revlite.library.distributions.jumps import Jump
 from revlite.library.distributions.mixtures import Mixture
 from revlite.library.moves.by_type import Choice, moves_by_type
@@ -21,6 +22,7 @@ class Plan:
     def __init__(self, model: Model, free: list[AnyNode]) -> None:
         self.model, self.free = model, set(free)
         self.choices: list[Choice] = []
+        self.starts: list[Start] = []
         self.waiting = dict.fromkeys(free)  # for moves of their own
         self.continuous = set(filter(_is_continuous, free))
         counted = (node for node in model.stochastic if node.clamped and node not in model.ignored)

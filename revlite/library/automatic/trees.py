@@ -1,35 +1,59 @@
-"""Moves for trees together with their branch lengths."""
+"""Moves for the trees that characters evolve on, together with their branch lengths, and their starts."""
 
 from revlite.graph.node import AnyNode
 from revlite.graph.types import REAL_POS, SIMPLEX
-from revlite.library.automatic.plan import Plan, original
+from revlite.inference.deferred import Deferred
+from revlite.library.automatic.clocks import relaxed_rates
+from revlite.library.automatic.plan import Plan, original, sources
+from revlite.library.automatic.start import ParsimonyStart
+from revlite.library.phylo.priors.laws import TimeTreeLaw, TreeLaw
 from revlite.library.phylo.priors.uniform import UniformTopology
 
 
-def choose_for_unrooted(plan: Plan) -> None:
-    """For each tree without a clock that characters evolve on."""
+def choose_for_trees(plan: Plan) -> None:
     for tree in dict.fromkeys(original(law.tree) for law in plan.likelihoods if not law.tree.value.clock):
-        topology, lengths = _parts(plan, tree)
-        if not lengths:
-            continue
-        size = tree.value.n_tips
-        plan.add("mvBranchLengthStep", lengths, size / 2)
-        plan.settle(lengths["lengths"])
-        if "total" in lengths:
-            plan.add("mvDirichletSimplex", {"x": lengths["lengths"], "alpha": 1000.0}, 0.25)
-        else:
-            plan.scaling = plan.scaling or {"together": lengths["lengths"]}
-            if topology is not tree:
-                plan.add("mvVectorScale", {"x": lengths["lengths"]}, 0.5)
-        if topology in plan.free and isinstance(topology.law, UniformTopology) and not topology.law.rooted and size > 3:
-            arguments = {"tree": topology} | (lengths if topology is not tree else {})
-            plan.add("mvParsimonySPR", arguments, size / 2)
-            plan.add("mvCladeJump", arguments, size / 4)
-            plan.add("mvNNI", {"tree": topology}, size / 8)
-            plan.add("mvSPR", {"tree": topology}, size / 32)
-            plan.settle(topology)
-        elif topology is tree:
-            plan.add_own_moves(tree)
+        _choose_without_clock(plan, tree)
+    for tree in sources(law.tree for law in plan.likelihoods):
+        if tree in plan.free and isinstance(tree.law, TimeTreeLaw) and tree.value.n_tips > 3:
+            rates = relaxed_rates(plan, tree)
+            _guide(plan, {"tree": tree, "rates": rates[0]} if rates else {"tree": tree})
+            _start(plan, tree.law, {"tree": tree})
+
+
+def _choose_without_clock(plan: Plan, tree: AnyNode) -> None:
+    topology, lengths = _parts(plan, tree)
+    if not lengths:
+        return
+    size = tree.value.n_tips
+    plan.add("mvBranchLengthStep", lengths, size / 2)
+    plan.settle(lengths["lengths"])
+    if "total" in lengths:
+        plan.add("mvDirichletSimplex", {"x": lengths["lengths"], "alpha": 1000.0}, 0.25)
+    else:
+        plan.scaling = plan.scaling or {"together": lengths["lengths"]}
+        if topology is not tree:
+            plan.add("mvVectorScale", {"x": lengths["lengths"]}, 0.5)
+    if topology in plan.free and isinstance(topology.law, UniformTopology) and size > 3:
+        arguments = {"tree": topology} | (lengths if topology is not tree else {})
+        _guide(plan, arguments)
+        _start(plan, topology.law, arguments)
+        plan.add("mvNNI", {"tree": topology}, size / 8)
+        plan.add("mvSPR", {"tree": topology}, size / 32)
+        plan.settle(topology)
+    elif topology is tree:
+        plan.add_own_moves(tree)
+
+
+def _guide(plan: Plan, arguments: dict[str, AnyNode]) -> None:
+    size = arguments["tree"].value.n_tips
+    plan.add("mvParsimonySPR", arguments, size / 2)
+    plan.add("mvCladeJump", arguments, size / 4)
+
+
+def _start(plan: Plan, law: TreeLaw, arguments: dict[str, AnyNode]) -> None:
+    """Unless the script gave the distribution a first tree, or a clade its first age."""
+    if not law.initial and not any(clade.age for clade in law.constraints.clades):
+        plan.starts.append(Deferred("parsimony", ParsimonyStart, tuple(arguments.values()), {}))
 
 
 def _parts(plan: Plan, tree: AnyNode) -> tuple[AnyNode, dict[str, AnyNode]]:
