@@ -56,7 +56,7 @@ class Sampler:
             records=np.zeros((1 + RECORD_WORDS // ends[-1], ends[-1])),
         )
         self.work = self.linker.work()[: len(proposals)] + [proposal.work for proposal in proposals]
-        measured = [order == "random" and each.is_automatic for each in proposals] & (self.work > 0)
+        measured = np.array([order == "random" and each.is_automatic for each in proposals], bool) & (self.work > 0)
         self.gauges = new_gauges(proposals, measured, lowering.slots)
         self.boosts, self._kind = np.ones(len(proposals)), order  # factors of the weights
         self.schedule = schedule(self.weights, order)
