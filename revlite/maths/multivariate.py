@@ -6,6 +6,8 @@ from revlite.jit import Matrix, Rng, Vector, kernel
 from revlite.jit.scalar import exp, log, sqrt
 from revlite.maths.special import LN_ROOT_2PI, TINY, ln_gamma, xlogy
 
+ASYMMETRY = 1e-5  # of a correlation, which rounding in a file may leave
+
 
 @kernel
 def dirichlet_constant(alpha: Vector) -> float:
@@ -79,10 +81,11 @@ def multinomial_draw(rng: Rng, p: Vector, size: int, out: Vector) -> Vector:
 
 @kernel
 def cholesky(matrix: Matrix, out: Matrix) -> Matrix:
-    """The lower triangle L with L L' = matrix; its last element is NaN unless the matrix is positive definite."""
+    """The lower triangle L with L L' = matrix; it ends in NaN unless that is symmetric and positive definite."""
     for i in range(len(matrix)):
         for j in range(i + 1):
-            rest = matrix[i, j]
+            is_symmetric = abs(matrix[i, j] - matrix[j, i]) <= ASYMMETRY * sqrt(matrix[i, i] * matrix[j, j])
+            rest = matrix[i, j] if is_symmetric else nan
             for k in range(j):
                 rest -= out[i, k] * out[j, k]
             out[i, j] = rest / out[j, j] if j < i else sqrt(rest) if rest > 0 else nan

@@ -78,6 +78,13 @@ def test_vectors(rev, text, reference):
     assert [law.density(x).value for x in draws[:5]] == pytest.approx([float(ln_density(x)) for x in draws[:5]])
 
 
+def test_a_sampled_covariance_must_be_symmetric(rev):
+    rev("r ~ dnBeta(1, 1); r.setValue(0.5); x ~ dnMultivariateNormal([0, 0], matrix([[1, r], [0.5, 1]]))")
+    expected = stats.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]]).logpdf([1, 2])
+    assert float(rev("x.clamp([1, 2]); x.lnProbability()")) == pytest.approx(expected)
+    assert float(rev("r.setValue(0.2); x.lnProbability()")) == -math.inf
+
+
 def test_a_transformed_vector_counts_every_jacobian(rev):
     x = np.array([0.5, 2, 7])
     assert law_of(rev, "tnExp(dnIID(3, dnNormal()))").density(x).value == pytest.approx(

@@ -127,6 +127,7 @@ def test_a_parent_that_draws_an_impossible_value_gives_density_zero(rev):
         ("x ~ dnDirichlet([1, 1, 1]); x.clamp([0.5, 0.5])", "needs 3 elements"),
         ("dmultinomial([1, 2], simplex(1, 1, 1), 3)", "needs 3 elements"),
         ("dnMultivariateNormal([0, 0], [[1, 2], [2, 1]])", "positive definite"),
+        ("dnMultivariateNormal([0, 0], [[1e-9, 0], [5e-10, 1e-9]])", "symmetric"),
         ("dnMultivariateNormal([0, 0, 0], [[1, 0], [0, 1]])", "2 by 2"),
         ("dnMultivariateNormal([0, 0])", "either 'covariance' or 'precision'"),
         ("dnNormal() * 0", "multiplied by 0"),

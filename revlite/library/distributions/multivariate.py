@@ -161,13 +161,19 @@ def multivariate_normal(
         raise RevError(f"dnMultivariateNormal: 'mean' has {size} elements, but '{label}' is {rows} by {columns}.")
     for name, node in (("mean", mean), (label, matrix), ("scale", scale)):
         check_numbers("dnMultivariateNormal", name, node)
-    if not matrix.random and not (
-        np.allclose(matrix.value, matrix.value.T) and np.linalg.eigvalsh(matrix.value)[0] > 0
-    ):
+    if not (matrix.random or _is_covariance(matrix.value)):
         raise RevError(f"dnMultivariateNormal: '{label}' must be symmetric and positive definite.")
     if not (scale.random or scale.value):
         raise RevError("dnMultivariateNormal needs scale > 0, but scale is 0.")
     return MultivariateNormal(mean, matrix, covariance is None, scale)
+
+
+def _is_covariance(matrix: Matrix) -> bool:
+    """As `cholesky` judges it, but at NumPy's speed."""
+    if np.linalg.eigvalsh(matrix)[0] <= 0:
+        return False
+    deviations = np.sqrt(matrix.diagonal())
+    return bool(np.all(np.abs(matrix - matrix.T) <= multivariate.ASYMMETRY * np.outer(deviations, deviations)))
 
 
 class Independent(NumericLaw[Vector]):
