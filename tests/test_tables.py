@@ -63,6 +63,10 @@ def test_without_a_header_only_a_title_above_numbers_is_dropped(saved):
     assert read_table(saved("1,2\n3,4\n"), header=None).header is None
 
 
+def test_a_json_vector_is_one_row(saved):
+    assert values(read_table(saved("[4,19, 7.5]\n"), header=False)) == [[4, 19, 7.5]]
+
+
 def test_a_given_separator_is_honoured(saved):
     assert read_table(saved("Homo sapiens\nPan paniscus\n"), ",", False).rows == [["Homo sapiens"], ["Pan paniscus"]]
     assert read_table(saved("a|b\n1|2\n"), "|").rows == [["1", "2"]]

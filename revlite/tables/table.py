@@ -28,6 +28,7 @@ from revlite.tables.layout import find_header, without_margins
 MAX_BYTES = 200 * 2**20
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
+_JSON_VECTOR = re.compile(r"\[([-+.eE\d, ]+)\]\s*", re.ASCII)
 _WHOLE = re.compile(r"[-+]?\d{1,18}", re.ASCII)
 _NUMBER_CHARACTERS = re.compile(r"[-+.eE\d]*", re.ASCII)
 
@@ -116,7 +117,10 @@ def read_table(path: Path, separator: str = "", header: bool | None = True, ragg
     with reading(path) as stream:
         if path.stat().st_size > MAX_BYTES:
             raise RevError(f"'{path}' is larger than {MAX_BYTES >> 20} MB, the limit for a table that is not a log.")
-        return parse_table(stream.readlines(), str(path), separator, header, ragged)
+        lines = stream.readlines()
+    if len(lines) == 1 and (vector := _JSON_VECTOR.fullmatch(lines[0])):  # as simulated data are saved
+        lines = [vector[1]]
+    return parse_table(lines, str(path), separator, header, ragged)
 
 
 def parse_table(lines: Sequence[str], name: str, separator: str, header: bool | None, ragged: bool) -> Table:
