@@ -1,6 +1,7 @@
 """A crew of dask.distributed workers. A turn depends only on a job's saved state, so a lost one is redone."""
 
 import contextlib
+import logging
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -29,11 +30,12 @@ class Cluster:
             import distributed
         except ModuleNotFoundError:
             raise RevError(lacks_extra("--cluster", "cluster", "distributed")) from None
-        self.address, self.pack, self.unpack = address, pack, unpack
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs tracebacks of what we report
+        self.address, self.sink, self.pack, self.unpack = address, sink, pack, unpack
+        self._had_workers = True
         with self._connected():
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-            if not self._client.nthreads():
-                sink.note(f"The scheduler at {address} has no workers yet. Runs will wait for one.")
+            self._watch_workers()
 
     def close(self) -> None:
         self._client.close()
@@ -60,7 +62,15 @@ class Cluster:
                     job, (saved, outbox) = waiting.pop(future), future.result()
                     job.restore(saved)
                     job.outbox += outbox
+                if waiting:
+                    self._watch_workers()
             yield
+
+    def _watch_workers(self) -> None:
+        has_workers = bool(self._client.nthreads())
+        if self._had_workers and not has_workers:
+            self.sink.note(f"The scheduler at {self.address} has no workers. Runs will wait for one.")
+        self._had_workers = has_workers
 
     @contextlib.contextmanager
     def _connected(self) -> Iterator[None]:
@@ -71,7 +81,8 @@ class Cluster:
         except KilledWorker:
             raise RevError("Several workers in a row died while they ran this. They may need more memory.") from None
         except (OSError, CancelledError, ValueError) as error:
-            raise RevError(f"The cluster at {self.address} cannot be used: {error}") from None
+            reason = "the connection to its scheduler was lost." if isinstance(error, CancelledError) else error
+            raise RevError(f"The cluster at {self.address} cannot be used: {reason}") from None
 
 
 def _turn(version: str, unpack: Callable[[bytes], Any], parcel: bytes, until: int) -> tuple[Saved, list[Piece]]:
