@@ -38,6 +38,7 @@ def beta():
         (beta(), scalar.slide, (2.5, 0.0, 1.0)),
         (beta(), scalar.slide_bactrian, (0.8, 0.0, 1.0)),
         (beta(), scalar.beta_probability, (3.0, 0.5)),
+        (beta(), scalar.scale_odds, (1.5,)),
         (gammas(1), scalar.scale, (3.0,)),
         (gammas(1), scalar.scale_bactrian, (1.0,)),
         (gammas(1), scalar.dive, (1.0, False)),

@@ -47,6 +47,12 @@ def bactrian(rng: Rng) -> float:
 
 
 @kernel
+def failures(rng: Rng, p: float) -> int:
+    """How many come before a success of probability `p`."""
+    return floor(min(divide(rng.standard_exponential(), -log1p(-p)), 1e15))
+
+
+@kernel
 def reflect(x: float, low: float, high: float) -> float:
     """`x` folded back into its bounds, which may be infinite."""
     if low <= x <= high:

@@ -7,6 +7,7 @@ import numpy as np
 from revlite.graph.node import AnyNode
 from revlite.graph.types import REAL, SIMPLEX
 from revlite.graph.vectors import leaves
+from revlite.library.automatic.draws import gains_from_draws
 from revlite.library.automatic.effects import influences
 from revlite.library.automatic.plan import UNLABELLED, Plan, sources
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
@@ -35,6 +36,8 @@ def choose_for_numbers(plan: Plan) -> None:
             plan.add("mvWithEffects", {"x": x, "effects": effects} | how, 2 if read else 0.5)
     factors = dict.fromkeys(cheap, 2.0 if read else SHARE_ALONE if _size(cheap) > BLOCK else 1.0)
     factors |= dict.fromkeys(costly, SHARE_ALONE if len(costly) > 1 or plan.scaling else 1.0)
+    for node in filter(gains_from_draws, plan.waiting):
+        plan.add("mvIidPrior", {"x": node}, 1)
     for node in list(plan.waiting):
         plan.add_own_moves(node, factors[node] if node in factors and _size([node]) <= LARGEST_NODE else 1.0)
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
+from revlite.errors import RevError
+from revlite.graph.call import value_of
 from revlite.graph.model import Model
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import REAL, SIMPLEX
 from revlite.graph.vectors import HOLE, SAME, leaves
 from revlite.inference.deferred import Start
-from revlite.library.distributions.jumps import Jump
-from revlite.library.distributions.mixtures import Mixture
 from revlite.library.moves.by_type import Choice, moves_by_type
 from revlite.library.moves.targets import is_positive
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
@@ -48,6 +50,8 @@ class Plan:
 
     def add_own_moves(self, node: AnyNode, factor: float = 1.0) -> None:
         """Those that its distribution or its type asks for."""
+        if _is_point(node) and (held := [x for x in sources(node.parents) if not (x.clamped or x.pinned)]):
+            raise RevError(f"'{node}' follows from '{held[0]}', so no move can change either alone. Define it with :=.")
         own = node.law.automatic_moves(node)
         for name, arguments in moves_by_type(node) if own is None else own:
             labelled = dict(arguments)
@@ -73,7 +77,10 @@ def sources(nodes: Iterable[AnyNode]) -> list[AnyNode]:
 
 
 def _is_continuous(node: AnyNode) -> bool:
-    is_real = node.type.is_a(REAL) or node.type.is_a(REAL.vector) or node.type.is_a(SIMPLEX)
-    is_mixed = isinstance(getattr(node.law, "base", None), Mixture | Jump)
-    low, high = node.law.bounds
-    return is_real and not is_mixed and low is not high and node.law.automatic_moves(node) is None
+    is_real = node.type.innermost.is_a(REAL) and node.type.depth <= 1
+    return is_real and not _is_point(node) and node.law.automatic_moves(node) is None
+
+
+def _is_point(node: AnyNode) -> bool:
+    low, high = map(value_of, node.law.bounds)
+    return node.type.innermost.is_a(REAL) and not node.latent and bool(np.all(low == high))

@@ -147,6 +147,7 @@ def blend(p: float, mean1: float, variance1: float, mean2: float, variance2: flo
 @family(
     "dnBimodalNormal",
     spellings="BimodalNormal",
+    has_peaks=True,
     example="x ~ dnBimodalNormal(-2, 3, 0.5, 1.5, 0.3)",
     needs="sd1 > 0, sd2 > 0",
     moments=lambda mean1, mean2, sd1, sd2, p: blend(p, mean1, sd1 * sd1, mean2, sd2 * sd2),

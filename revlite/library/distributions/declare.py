@@ -31,6 +31,7 @@ def family(
     value: Any = None,
     spellings: str = "",
     draws_vectors: bool = True,
+    has_peaks: bool = False,
 ) -> Callable[[C], C]:
     """Declare a family from a class with `parameter`s and these kernels, which end with the parameters in order:
 
@@ -45,7 +46,7 @@ def family(
     and constants, and so sets the type of the values unless `value` does. `moments` gives the mean and variance.
     "dnGamma" gives "dgamma" and so on, and each of the further `spellings` follows the letter as it stands.
     `reference(scipy.stats, ...)` is the same distribution, or a mixture as a dict of weights, for the tests to compare
-    with at the `test_points`.
+    with at the `test_points`. If it `has_peaks` that may lie far apart, automatic moves also draw from it.
     """
 
     def declare(declaration: Any) -> Any:
@@ -72,6 +73,7 @@ def family(
             quantile=getattr(declaration, "quantile", searched),
             draw=draw,
             draws_vectors=draws_vectors,
+            has_peaks=has_peaks,
             reference=reference,
             test_points=test_points,
         )

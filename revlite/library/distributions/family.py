@@ -69,6 +69,7 @@ class Family:
     quantile: Kernel | None
     draw: Kernel | None
     draws_vectors: bool
+    has_peaks: bool
     reference: Callable[..., Any] | None
     test_points: Sequence[tuple[Any, ...]]
 

@@ -99,7 +99,7 @@ class Multinomial(NumericLaw[Any]):
     def automatic_moves(self, x: AnyNode) -> list[Choice]:
         if self.trials.random and not (self.trials.clamped or self.trials.pinned):
             raise RevError(f"No move changes the counts in '{x}' together with their sum, '{self.trials}'.")
-        return [("mvRandomCategoryWalk", {"x": x, "weight": self.size})] * (self.size > 1)
+        return [("mvRandomCategoryWalk", {"x": x, "alpha": 0.5, "weight": self.size})] * (self.size > 1)
 
 
 @with_d_and_r("multinomial multinom", Naturals, x="[2, 3, 5]", arguments="simplex(2, 3, 5), 10")

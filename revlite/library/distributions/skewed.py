@@ -56,6 +56,7 @@ class Lognormal:
 @family(
     "dnBimodalLognormal",
     spellings="BimodalLognormal",
+    has_peaks=True,
     example="x ~ dnBimodalLognormal(-1, 1, 0.3, 0.2, 0.25)",
     needs="sd1 > 0, sd2 > 0",
     support=lambda mean1, mean2, sd1, sd2, p: (0.0, inf),

@@ -2,13 +2,16 @@
 
 from revlite.engine.proposal import Step
 from revlite.errors import RevError
-from revlite.graph.annotations import Integer, Natural, Probability, Real, RealPos
+from revlite.graph.annotations import Integer, Integers, Natural, Probability, Real, RealPos
 from revlite.graph.call import RNG, Call
 from revlite.graph.types import REAL_POS
 from revlite.language.signature import Stochastic
+from revlite.library.moves.by_type import count_values
 from revlite.library.moves.declare import move
 from revlite.library.moves.targets import MOST_LOG_WIDTH, real_numbers, variables
 from revlite.maths.proposals import scalar
+
+MOST_VALUES = 10**9
 
 
 @move("mvSlide", example="x ~ dnNormal(0, 1); moves = [mvSlide(x, delta=2)]")
@@ -33,6 +36,12 @@ def scale(x: Stochastic[Real], lambda_: RealPos = 1.0) -> Call[float]:
 def scale_bactrian(x: Stochastic[Real], lambda_: RealPos = 1.0) -> Call[float]:
     """Multiplies or divides by about exp(`lambda`). It mixes better than mvScale."""
     return Call(scalar.scale_bactrian, RNG, real_numbers(x), Step(lambda_, "lambda", most=MOST_LOG_WIDTH / 10))
+
+
+@move("mvScaleOdds", example="p ~ dnBeta(0.5, 0.5); moves = [mvScaleOdds(p)]")
+def scale_odds(x: Stochastic[Probability], lambda_: RealPos = 1.0) -> Call[float]:
+    """Multiplies or divides the odds x / (1 - x) by about exp(`lambda`), so it can come very near both 0 and 1."""
+    return Call(scalar.scale_odds, RNG, real_numbers(x), Step(lambda_, "lambda", most=MOST_LOG_WIDTH / 10))
 
 
 @move("mvRandomDive", example="x ~ dnHalfCauchy(0, 1); moves = [mvRandomDive(x)]")
@@ -65,6 +74,14 @@ def geometric_step(alpha: float) -> Step:
     if not 0 < alpha < 1:
         raise RevError("A geometric walk needs an alpha between 0 and 1, or else it never moves.")
     return Step(alpha, "alpha", is_inverse=True, least=1e-9, most=0.9)
+
+
+@move("mvOtherValue", example="group ~ dnCategorical(simplex(2, 5, 3)); moves = [mvOtherValue(group)]")
+def other_value(x: Stochastic[Integer | Integers]) -> Call[float]:
+    """Proposes any other whole number between the bounds of the prior; in a vector, for one element at a time."""
+    if not 2 <= count_values(x) <= MOST_VALUES:
+        raise RevError(f"mvOtherValue needs a prior with fixed bounds and from 2 to {MOST_VALUES:,} values.")
+    return Call(scalar.other_value, RNG, variables(x), *x.law.bounds)
 
 
 @move("mvBinarySwitch", example="on ~ dnBernoulli(0.3); moves = [mvBinarySwitch(on)]")

@@ -122,6 +122,9 @@ def walk_one(x: Node[Integers], alpha: Probability = 0.5) -> Call[float]:
 
 
 @move("mvRandomCategoryWalk", example="k ~ dnMultinomial(simplex(1, 2, 3), 10); moves = [mvRandomCategoryWalk(k)]")
-def shift_count(x: Node[Naturals]) -> Call[float]:
-    """Takes 1 from one count and adds it to another, so their sum stays."""
-    return Call(vector.shift_count, RNG, several(variables(x)))
+def shift_count(x: Node[Naturals], *, alpha: Probability | None = None) -> Call[float]:
+    """Takes 1 from one count and adds it to another, so their sum stays.
+
+    With `alpha` it takes more: the number of trials up to a success of that probability.
+    """
+    return Call(vector.shift_count, RNG, several(variables(x)), 1.0 if alpha is None else geometric_step(alpha))

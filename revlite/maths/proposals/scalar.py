@@ -1,10 +1,12 @@
 """Proposals for one number, held in a vector of length 1."""
 
-from math import floor
+from math import inf
 
 from revlite.jit import Rng, Vector, kernel
-from revlite.jit.scalar import divide, exp, log1p
-from revlite.maths.steps import bactrian, beta_step, reflect, window
+from revlite.jit.scalar import divide, exp, log
+from revlite.maths.steps import bactrian, beta_step, failures, pick, reflect, window
+
+RESTING_SHARE = 0.1  # or else a fair coin would turn at every try, and look stuck in a log of every tenth
 
 
 @kernel
@@ -30,6 +32,14 @@ def scale_bactrian(rng: Rng, x: Vector, sigma: float) -> float:
 
 
 @kernel
+def scale_odds(rng: Rng, x: Vector, sigma: float) -> float:
+    factor = exp(sigma * bactrian(rng))
+    total = 1 - x[0] + factor * x[0]
+    x[0] *= factor / total
+    return log(factor) - 2 * log(total) if 0 < x[0] < 1 else -inf
+
+
+@kernel
 def dive(rng: Rng, x: Vector, delta: float, may_flip: bool) -> float:
     """Multiply or divide by a Beta(delta, 1) draw, and perhaps change the sign (Dutta 2012)."""
     if may_flip and rng.random() < 0.5:
@@ -51,8 +61,19 @@ def integer_walk(rng: Rng, x: Vector) -> float:
 
 @kernel
 def geometric_walk(rng: Rng, x: Vector, p: float) -> float:
-    failures = min(divide(rng.standard_exponential(), -log1p(-p)), 1e15)
-    x[0] += either_sign(rng) * floor(failures)
+    step = failures(rng, p)
+    x[0] += either_sign(rng) * step
+    return 0.0
+
+
+@kernel
+def other_value(rng: Rng, x: Vector, low: float, high: float) -> float:
+    """One element, picked at random, takes any other whole number within the bounds."""
+    if rng.random() < RESTING_SHARE:
+        return -inf
+    at = pick(rng, len(x))
+    other = low + pick(rng, int(high - low))
+    x[at] = other + (other >= x[at])
     return 0.0
 
 

@@ -5,7 +5,7 @@ from math import inf
 from revlite.jit import Rng, Vector, kernel
 from revlite.jit.scalar import exp
 from revlite.maths.proposals.scalar import geometric_walk, multiply
-from revlite.maths.steps import bactrian, pick, window
+from revlite.maths.steps import bactrian, failures, pick, window
 
 
 @kernel
@@ -81,11 +81,11 @@ def walk_one(rng: Rng, x: Vector, p: float) -> float:
 
 
 @kernel
-def shift_count(rng: Rng, x: Vector) -> float:
-    """Take 1 from one element and add it to another."""
-    source = pick(rng, len(x))
-    x[source] -= 1
-    x[_another(rng, source, len(x))] += 1
+def shift_count(rng: Rng, x: Vector, p: float) -> float:
+    """Take at least 1 from one element and add it to another."""
+    source, amount = pick(rng, len(x)), 1 + (failures(rng, p) if p < 1 else 0)
+    x[source] -= amount
+    x[_another(rng, source, len(x))] += amount
     return 0.0 if x[source] >= 0 else -inf
 
 
