@@ -92,7 +92,8 @@ class Sampler:
         return np.maximum(self.boosts * [each.weight for each in self.proposals], least)
 
     def reschedule(self) -> None:
-        """After the `boosts` have changed."""
+        """After the `boosts` have changed. Only a move that is measured can have one."""
+        self.boosts[np.diff(self.gauges.starts) == 0] = 1
         for array, new in zip(self.schedule, schedule(self.weights, self._kind), strict=True):
             array[:] = new
 

@@ -149,6 +149,9 @@ class Chain:
         self._start()
         self.sampler.generation, self.sampler.proposal = saved["generation"], saved["proposal"]
         self._restore_moves(saved["moves"])
+        if len(sums := saved.get("gauges", ())) == self.sampler.gauges.sums.size:
+            self.sampler.gauges.sums.flat = sums
+        self.sampler.reschedule()
 
     def _restore_moves(self, saved: Saved) -> None:
         """A move that has no match starts afresh. If it is automatic, adaptation is as quick as at first."""
@@ -165,9 +168,6 @@ class Chain:
                 self.changed_moves.add(name)
                 if proposal.adapts:
                     self.forget_age()
-        if len(sums := saved.get("gauges", ())) == self.sampler.gauges.sums.size:
-            self.sampler.gauges.sums.flat = sums
-        self.sampler.reschedule()
 
     def _unobserved(self) -> dict[str, AnyNode]:
         nodes = stochastic_by_name(self.model)
