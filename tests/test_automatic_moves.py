@@ -85,6 +85,27 @@ def test_effects_are_found_and_the_printed_moves_run(rev):
     assert "Automatic moves" not in rev.notes[before:]
 
 
+def test_nested_and_long_vectors_are_printed_briefly_and_paste_back(rev):
+    rev(
+        "m ~ dnNormal(0, 1); for (g in 1:9) for (r in 1:5) { x[g][r] ~ dnNormal(m, 1); y[g][r] ~ dnNormal(x[g][r], 1) }"
+    )
+    rev("for (g in 1:9) for (r in 1:5) y[g][r].clamp(0.0)")
+    ours = rev("chain = mcmc(model(m)); chain.run(1); chain.operatorSummary()")
+    script = chosen(rev)
+    assert "for (j in 1:9) for (i in 1:5) moves.append(mvSlideBactrian(x=x[j][i]" in script
+    assert "mvLearnedJoint(m, x, weight" in script
+    pasted = rev(
+        f"moves = VectorMoves()\n{script}\nchain = mcmc(model(m), moves); chain.run(1); chain.operatorSummary()"
+    )
+    assert sorted(re.findall(r"^mv\w+ +\S+", pasted, re.M)) == sorted(re.findall(r"^mv\w+ +\S+", ours, re.M))
+
+
+def test_a_learned_move_is_given_others_to_learn_from(rev):
+    rev("a ~ dnNormal(1, 1); b ~ dnNormal(a, 1); b.setValue(9.0); figures := [a, b * b]")
+    assert_means(sampled(rev, "[mvLearnedJoint(a, b)]", 2000), [1, 3])
+    assert "Fixed" not in rev.notes
+
+
 @pytest.mark.parametrize("schedule", ["random", "sequential"])
 def test_a_ridge_through_many_effects_mixes(rev, schedule):
     """Each y tells only of slope + effect, so the posterior of the slope is normal with a known variance."""

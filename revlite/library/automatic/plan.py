@@ -16,8 +16,7 @@ from revlite.library.moves.by_type import Choice, moves_by_type
 from revlite.library.moves.targets import is_positive
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
 
-# Labels that Rev does not have: for a list of unlabelled arguments, and for one of `addVariable`'s arguments.
-UNLABELLED, ADDED = "...", "added"
+UNLABELLED = "..."  # the label of a list of arguments that have none
 
 
 class Plan:

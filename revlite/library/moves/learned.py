@@ -43,7 +43,7 @@ def learned_joint(
 ) -> Call[float]:
     """Fits a multivariate t distribution to real numbers and simplexes as the chain runs, and proposes from it.
 
-    It learns from the other moves of these variables, so they need some. The elements or branch lengths of `together`
+    It learns from other moves: variables with none get automatic ones. The elements or branch lengths of `together`
     count as one variable: if positive they all change by one factor, and otherwise by one step. Rates are fitted
     `given` the length of their time tree. A parameter that draws them can go `along`, with the `shift` that it has in
     mvWithEffects. A small `angle` makes short steps, and one of pi/2 independent draws.
