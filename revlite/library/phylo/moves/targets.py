@@ -10,6 +10,7 @@ from revlite.graph.node import AnyNode
 from revlite.graph.types import SIMPLEX
 from revlite.library.moves.targets import real_numbers, variables
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
+from revlite.library.phylo.substitution.sites import ctmc_of
 from revlite.library.phylo.types import TREE
 from revlite.phylo.parsimony import Characters
 
@@ -34,7 +35,7 @@ def lengths_and_total(lengths: AnyNode | None, total: AnyNode | None) -> tuple[A
 def tree_with_lengths(tree: AnyNode, lengths: AnyNode | None, total: AnyNode | None) -> tuple[Any, Any, Any]:
     _check_binary(tree)
     if lengths:
-        _check_branches(tree, lengths)
+        check_branches(tree, lengths)
     return variables(tree) if lengths else own_lengths(tree), *lengths_and_total(lengths, total)
 
 
@@ -42,7 +43,7 @@ def tree_with_rates(tree: AnyNode, *rates: AnyNode | None) -> tuple[Changed, Any
     _check_binary(tree)
     given = [vector for vector in rates if vector]
     for vector in given:
-        _check_branches(tree, vector)
+        check_branches(tree, vector)
     return variables(tree), real_numbers(*given) if given else NOTHING
 
 
@@ -51,20 +52,20 @@ def _check_binary(tree: AnyNode) -> None:
         raise RevError(f"This move is for binary trees, and '{tree}' is not one.")
 
 
-def _check_branches(tree: AnyNode, vector: AnyNode) -> None:
+def check_branches(tree: AnyNode, vector: AnyNode) -> None:
     if len(vector.value) != tree.value.root:
         raise RevError(f"The tree has {tree.value.root} branches, but '{vector}' has {len(vector.value)} elements.")
 
 
-def characters_on(tree: AnyNode) -> list[Characters]:
-    """The observed ones that evolve on a tree, or on one that is made from it and has the same tips."""
+def observed_on(tree: AnyNode) -> list[AnyNode]:
+    """The clamped dnPhyloCTMC variables on a tree, or on one that is made from it and has the same tips."""
     trees = [tree]
     for each in trees:
         trees += [x for x in each.children if x.type.is_a(TREE) and not x.is_stochastic and x not in trees]
-    observed = dict.fromkeys(node for each in trees for law in each.children for node in law.children if node.clamped)
-    patterns = [
-        law.patterns(node.value)
-        for node in observed
-        if isinstance(law := node.law, PhyloCTMC) and law.tree.value.names == tree.value.names
-    ]
+    clamped = dict.fromkeys(node for each in trees for law in each.children for node in law.children if node.clamped)
+    return [x for x in clamped if isinstance(x.law, PhyloCTMC) and x.law.tree.value.names == tree.value.names]
+
+
+def characters_on(tree: AnyNode) -> list[Characters]:
+    patterns = [ctmc_of(x).patterns(x.value) for x in observed_on(tree)]
     return [Characters(each.allowed, each.codes, each.weight) for each in patterns]
