@@ -72,6 +72,8 @@ def test_every_fault_is_reported_once_and_its_effects_are_not(check, tmp_path):
         "r ~ dnExp(1); m ~ dnExp(1)\ny ~ dnNormal(m, r,, ) #!\nmcmc(model(m), [], [mvScale(r)])",
         COIN + CHAIN + 'chain.run(10)\nt = readTrace("out/coin.log", brunin=1) #!\nt[1].summarize(mas=0.9)',
         COIN + 'c = mcmc(model(p), [mnModel("a.log")], nruns=2); c.run(5)\nreadTrace("a.log", nruns=2); summary(c)',
+        COIN + CHAIN + 'chain.run(10); plot(chain); abline(h=1); savePlot("a.pdf")',
+        'savePlot("a.pdf") #!',
         "q()\nThese notes are never read.",
     ],
 )

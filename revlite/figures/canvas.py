@@ -2,6 +2,8 @@
 
 import io
 import math
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import matplotlib.figure
@@ -15,9 +17,10 @@ from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import Ellipse, FancyArrowPatch, Patch, Rectangle
 from matplotlib.path import Path
+from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
 
-from revlite.figures import model
+from revlite.figures import fonts, labels, model
 from revlite.figures.colours import INK, PALE, WHITE
 from revlite.figures.scales import limits, log_ticks
 
@@ -70,23 +73,36 @@ _CORNERS = {
     "bottomright": "lower right",
     None: "best",
 }
+_NARROW = 4  # points; a white edge would wash out a bar that is narrower
 _MANY = 20_000  # more points than this go into a PDF or SVG as an image
 
 
-def render(figure: model.Figure, kind: str, dpi: float = 150) -> bytes:
-    """The bytes of a "png", "pdf" or "svg" file."""
-    with matplotlib.style.context(["default", _STYLE]):
+def render(figure: model.Figure, kind: str, dpi: float = 150, note: Callable[[str], None] = lambda _: None) -> bytes:
+    """The bytes of a "png", "pdf" or "svg" file. What could not be drawn well is told to `note`."""
+    recording = warnings.catch_warnings(record=True, action="always", category=UserWarning)
+    with matplotlib.style.context(["default", _STYLE]), recording as remarks, fonts.hushed():
         page = matplotlib.figure.Figure(figsize=figure.inches, layout="constrained")
         page.get_layout_engine().set(w_pad=0.1, h_pad=0.1)  # type: ignore[union-attr, call-arg]
         grid = page.add_gridspec(math.ceil(len(figure.panels) / figure.columns), figure.columns)
-        for index, panel in enumerate(figure.panels):
-            _draw_panel(page.add_subplot(grid[index]), panel)
+        drawn = [(page.add_subplot(grid[index]), panel) for index, panel in enumerate(figure.panels)]
+        movable = [_draw_panel(axes, panel) for axes, panel in drawn]
+        lacking = fonts.choose_fonts(page)
+        if any(movable):
+            page.draw_without_rendering()
+            page.set_layout_engine("none")  # it is laid out, and stays so
+            for (axes, panel), texts in zip(drawn, movable, strict=True):
+                _move_apart(axes, panel, texts)
         file = io.BytesIO()
         page.savefig(file, format=kind, dpi=dpi)
+    if lacking and kind != "svg":
+        note(f"Note: no installed font has {lacking[:20]}, drawn as boxes. An .svg file uses the viewer's fonts.")
+    for remark in dict.fromkeys(str(each.message) for each in remarks):
+        note(f"Note: {remark}")
     return file.getvalue()
 
 
-def _draw_panel(axes: Axes, panel: model.Panel) -> None:
+def _draw_panel(axes: Axes, panel: model.Panel) -> list[Annotation]:
+    """Returns the texts that may move."""
     across, up = limits(panel)
     axes.set(xscale="log" if panel.x.log else "linear", yscale="log" if panel.y.log else "linear")
     axes.set(xlim=across, ylim=up, title=panel.title, xlabel=panel.x.title, ylabel=panel.y.title)
@@ -103,13 +119,35 @@ def _draw_panel(axes: Axes, panel: model.Panel) -> None:
             drawn.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10], integer=axis.whole, min_n_ticks=1))
     if panel.to_scale:
         axes.set_aspect("equal")
+    movable = []
     for layer, mark in enumerate(panel.marks):
-        _draw(axes, mark, 1 + layer / len(panel.marks))
+        if isinstance(mark, model.Text) and mark.may_move:
+            movable.append(_draw_text(axes, mark))
+        else:
+            _draw(axes, mark, 1 + layer / len(panel.marks))
     if panel.keys:
         _draw_legend(axes, panel)
     if bar := panel.colour_bar:
         height = min(0.8, 3.5 / axes.figure.bbox.height * axes.figure.dpi)
         axes.figure.colorbar(_scale(bar), ax=axes, label=bar.title, shrink=height, pad=0.03).outline.set_visible(False)
+    return movable
+
+
+def _move_apart(axes: Axes, panel: model.Panel, texts: list[Annotation]) -> None:
+    """Each text stays to the right of its place, or goes to the left, above or below. Boxes are in pixels."""
+    point, to_pixels = axes.figure.dpi / 72, axes.transData.transform
+    fixed = [labels.OFF_PAGE, *(text.get_window_extent().extents for text in axes.texts if text not in texts)]
+    wires = [mark for mark in panel.marks if isinstance(mark, model.Wires) and not mark.is_interval]
+    lines = [labels.segments(*to_pixels(np.column_stack([wire.x, wire.y])).T) for wire in wires]
+    shifts, options = [], []
+    for text in texts:
+        box = text.get_window_extent().padded(0, -point)  # digits do not fill their line
+        left, up = to_pixels(text.xy)[0] - box.x1 - 2 * point, box.height / 2 + 2 * point
+        shifts.append(np.array([[0, 0], [left, up], [left, -up]]))
+        options.append(box.extents + np.tile(shifts[-1], 2))
+    chosen = labels.clearest(options, np.array(fixed), np.vstack([np.empty((0, 4)), *lines]))
+    for text, shift, spot in zip(texts, shifts, chosen, strict=True):
+        text.xyann = tuple(text.xyann + shift[spot] / point)
 
 
 def _draw(axes: Axes, mark: model.Mark, layer: float) -> None:
@@ -125,7 +163,8 @@ def _draw(axes: Axes, mark: model.Mark, layer: float) -> None:
         case model.Bars():
             x = np.column_stack([mark.left, mark.left, mark.right, mark.right]).ravel()
             y = np.outer(mark.height, [0, 1, 1, 0]).ravel()
-            gap = 0.5 if len(mark.left) <= 100 else 0
+            ends = axes.transData.transform(np.column_stack([x, y]))[:, 0] * 72 / axes.figure.dpi
+            gap = 0.5 if np.all(abs(ends[2::4] - ends[::4]) >= _NARROW) else 0
             axes.fill(x, y, facecolor=mark.colour, edgecolor=WHITE, linewidth=gap, zorder=layer)
         case model.Rule() if math.isinf(mark.slope):
             axes.axvline(mark.intercept, zorder=layer, **_stroke(mark.pen))
@@ -148,8 +187,8 @@ def _draw(axes: Axes, mark: model.Mark, layer: float) -> None:
             axes.add_patch(FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=16, color=INK, fill=True))
 
 
-def _draw_text(axes: Axes, text: model.Text) -> None:
-    axes.annotate(
+def _draw_text(axes: Axes, text: model.Text) -> Annotation:
+    return axes.annotate(
         text.words,
         (text.x, text.y),
         xytext=(0.45 * text.size * text.side, 0.2 * text.size * text.lift),

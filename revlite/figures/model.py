@@ -85,7 +85,10 @@ class Rule:
 
 @dataclass(frozen=True)
 class Text:
-    """Words beside a place: `side` -1 puts them to its left, 1 to its right; `lift` likewise below or above."""
+    """Words beside a place: `side` -1 puts them to its left, 1 to its right; `lift` likewise below or above.
+
+    Words on the right that `may_move` go to the left where they would cover something.
+    """
 
     x: float
     y: float
@@ -95,6 +98,7 @@ class Text:
     size: float = 12.0
     colour: str = INK
     italic: bool = False
+    may_move: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 import itertools
 import math
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import plotext
 
-from revlite.figures import model
+from revlite.figures import labels, model
 from revlite.figures.colours import GREY, INK, PALE, WHITE, channels, ramp
 from revlite.figures.model import Numbers, Range
 from revlite.figures.scales import envelope, limits, log_ticks, ticks
@@ -62,7 +63,8 @@ class _Sheet:
         plot.label(_printable(panel.x.title), "x")
         plot.label(_printable(panel.y.title), "y")
         self._wire([mark for mark in panel.marks if isinstance(mark, model.Wires)])
-        for mark in sorted(panel.marks, key=lambda mark: isinstance(mark, model.Text)):
+        texts = [mark for mark in panel.marks if isinstance(mark, model.Text)]
+        for mark in [*(mark for mark in panel.marks if not isinstance(mark, model.Text)), *self._apart(texts)]:
             self._draw(mark)
         blocks = [plot.build(), *self._notes()]
         return [line for block in blocks for line in block.string(colorless=not coloured).splitlines()]
@@ -75,6 +77,25 @@ class _Sheet:
                 share = max(0.3, 1 - (len(mark.words) + 4) / self.width)
                 end = max(end, start + (mark.x - start) / share, key=lambda x: (x - start) / (end - start))
         self.across = start, end
+
+    def _apart(self, texts: list[model.Text]) -> list[model.Text]:
+        """Words that may move go to the left, and then a row up or down, if they would cover others."""
+
+        def box(text: model.Text) -> list[float]:
+            (column,), (row,) = self._cells(text.x, text.y)
+            left = column + 2 if text.side > 0 else column - len(text.words) - 1
+            return [left, row, left + len(text.words) + 1, row + 1]
+
+        row = (self.up[1] - self.up[0]) / (self.height - 1)
+        fixed = [text for text in texts if not text.may_move]
+        spots = [
+            [text, *(replace(text, side=-1, y=text.y + rise) for rise in (0, row, -row))]
+            for text in texts
+            if text.may_move
+        ]
+        words = np.array([labels.OFF_PAGE, *(box(text) for text in fixed if text.side)])
+        chosen = labels.clearest([np.array(list(map(box, each))) for each in spots], words, lines=np.empty((0, 4)))
+        return [*(each[spot] for each, spot in zip(spots, chosen, strict=True)), *fixed]
 
     def _set_axis(self, name: str, axis: model.Axis, ends: Range, count: int) -> None:
         values = log_ticks(ends, count) if axis.log else ticks(ends, count, axis.whole)

@@ -101,7 +101,7 @@ def _support(tree: Tree, x: Numbers, y: Numbers, size: float) -> list[Mark]:
     for node in range(tree.n_tips, tree.root):
         posterior = _numbers(_note(tree, node, "posterior"))
         if words := f"{posterior[0]:.2f}" if posterior else tree.labels.get(node, ""):
-            marks.append(Text(x[node], y[node], words, side=1, size=size, colour=_SUPPORT))
+            marks.append(Text(x[node], y[node], words, side=1, size=size, colour=_SUPPORT, may_move=True))
     return marks
 
 

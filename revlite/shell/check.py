@@ -11,6 +11,7 @@ from revlite.files import read_script
 from revlite.graph.model import OutsideModel
 from revlite.language.declare import Builtin
 from revlite.language.functions import walk
+from revlite.library.plots.easel import Easel, NoPicture
 from revlite.shell.rehearsal import Rehearsal, Unknowable
 from revlite.shell.session import Session
 from revlite.syntax import ast
@@ -114,13 +115,14 @@ class Checker:
             self.skipped.append(statement)
         else:
             self._report(error)
+        self.workspace.service(Easel).figure = None  # it may not be the one that the script goes on with
         self._unset.update(_variable(part.target) for part in parts if isinstance(part, ast.Assignment))
         self._undefined.update(part.name for part in parts if isinstance(part, ast.Definition))
         self._lacks_a_file |= any(isinstance(part, ast.Call) and part.name == "source" for part in parts)
 
     def _follows_from_a_fault(self, error: RevError, statement: ast.Syntax) -> bool:
-        """Whether it is for want of a variable, function or link that an earlier statement should have given."""
-        if isinstance(error, OutsideModel) and (self._unset or self._lacks_a_file):
+        """Whether it is for want of a variable, function, link or picture that a failed statement should have given."""
+        if isinstance(error, OutsideModel | NoPicture) and (self.faults or self.skipped):
             return True
         text = (error.span or statement.span).text
         if self._lacks_a_file and text.isidentifier():

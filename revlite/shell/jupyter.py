@@ -79,7 +79,7 @@ class NotebookSink(Display):
     def draw(self, figure: Any) -> None:
         from revlite.figures.canvas import render
 
-        picture = render(figure, "png", DPI)
+        picture = render(figure, "png", DPI, self.note)
         width = int.from_bytes(picture[16:20]) // 2  # from the PNG header
         data = {"image/png": base64.b64encode(picture).decode(), "text/plain": "<figure>"}
         self.send("display_data", {"data": data, "metadata": {"image/png": {"width": width}}})

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from revlite.errors import RevError, Source
 from revlite.files import read_script
 from revlite.graph.model import Model
-from revlite.inference.analyses.mcmc import Mcmc
+from revlite.inference.analyses.mcmc import MCMC, Mcmc
 from revlite.inference.chain import Recipe
 from revlite.inference.running.analysis import Analysis
 from revlite.inference.running.job import NOT_BEGUN
@@ -22,10 +22,9 @@ from revlite.inference.start import find_start
 from revlite.jit.cache import on_compile
 from revlite.language.declare import Builtin
 from revlite.language.workspace import Workspace
-from revlite.library import registry, summary
+from revlite.library import registry
 from revlite.library.analyses import marginal, mcmc, optimize, predictive
 from revlite.library.analyses.sites import Runs, prepared
-from revlite.library.plots import runs
 from revlite.library.workspace import descending, source
 from revlite.shell.trial import estimate
 from revlite.sink import Sink
@@ -34,7 +33,8 @@ TRIAL_SECONDS, FULL_TRIALS = 0.3, 6  # further trials get ever shorter, as a loo
 COMPILE_SECONDS = 5.0
 ANALYSES = (mcmc.mcmc, mcmc.mcmcmc, marginal.power_posterior)
 WRITE_AFTER_A_RUN = (mcmc.initialize, marginal.join_stones, predictive.simulate, predictive.summarize)
-NEED_A_REAL_RUN = (*WRITE_AFTER_A_RUN, optimize.optimize, summary.of_run, runs.plot_run, runs.plot_skyline)
+NEED_A_REAL_RUN = (*WRITE_AFTER_A_RUN, optimize.optimize)
+NEED_SAMPLES = ("summary", "plot", "plotSkyline")  # when they are given a run
 NOT_TIMED = "Not timed: this machine has more to compile first. Add --precompile to do that now, for the run too."
 
 
@@ -97,7 +97,7 @@ class Rehearsal(Workspace):
             return _with_body(builtin, self._system)
         if builtin.body in ANALYSES:
             return _with_body(builtin, functools.partial(self._analysis, builtin.body))
-        if builtin.body in NEED_A_REAL_RUN:
+        if builtin.body in NEED_A_REAL_RUN or (builtin.name in NEED_SAMPLES and MCMC in builtin.parameters[0].types):
             return _with_body(builtin, functools.partial(self._pass_over, builtin.body in WRITE_AFTER_A_RUN))
         return builtin
 

@@ -1,10 +1,16 @@
+import io
+import itertools
+import re
+from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib.figure
 import numpy as np
 import pytest
 
-from revlite.figures import canvas, terminal, trees
+from revlite.figures import canvas, fonts, terminal, trees
 from revlite.figures.model import Axis, Figure, Key, Line, Panel, Pen, Points
+from revlite.phylo.formats.trees import read_trees
 from revlite.phylo.taxa import Taxon
 from revlite.phylo.tree import Tree
 
@@ -19,6 +25,27 @@ def test_words_stay_text_in_a_file():
     figure = diagonal(title=AWKWARD, keys=[Key("_hidden $x$", Pen())])
     words = set(ElementTree.fromstring(canvas.render(figure, "svg")).itertext())
     assert {AWKWARD, "_hidden $x$"} <= words
+
+
+def test_a_letter_comes_from_another_font_or_is_named_once(monkeypatch):
+    other = str(Path(matplotlib.get_data_path(), "fonts", "ttf", "STIXGeneral.ttf"))
+    monkeypatch.setattr(fonts.font_manager, "findSystemFonts", lambda: [other, __file__])
+    only_in_other, in_neither, notes = "\u1d81", "\u718a", []
+    pdf = canvas.render(diagonal(title=only_in_other + in_neither * 3), "pdf", note=notes.append)
+    assert b"STIXGeneral" in pdf
+    assert [note.partition(",")[0] for note in notes] == [f"Note: no installed font has {in_neither}"]
+
+
+def test_support_moves_off_the_names(monkeypatch):
+    pages = []
+    monkeypatch.setattr(matplotlib.figure.Figure, "savefig", lambda page, *_, **__: pages.append(page))
+    text = "(far:9,(alpha:0.01,(beta:0.01,gamma:0.01,delta:0.01)0.88:0.01,omega:0.01)0.77:5);"
+    figure = trees.tree_figure(read_trees("", io.StringIO(text), False, keep_root=True)[0], Pen())
+    canvas.render(figure, "png")
+    boxes = [text.get_window_extent() for text in pages[0].axes[0].texts]
+    assert len(boxes) == 9  # with the scale bar's
+    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+    assert {"0.77", "0.88", "gamma"} <= set(re.findall(r"[\w.]+", terminal.render(figure, 80, coloured=False)))
 
 
 def test_the_terminal_gets_no_control_codes_from_words():

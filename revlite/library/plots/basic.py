@@ -69,11 +69,13 @@ def _pairs(x: Data, y: Data | None, kind: Kind, look: Look) -> Panel:
 
 
 @picture("plot", LINE + SYMBOL + FRAME + "log add", 'x <- seq(0, 5, 0.5); plot(x, x * x, type="b", main="Squares")')
-def plot_pairs(x: Data, y: Data | None = None, type: Kind = "p", *, look: Look) -> Panel:
+def plot_pairs(workspace: Workspace, x: Data, y: Data | None = None, type: Kind = "p", *, look: Look) -> Panel:
     """Plots `y` against `x`, or `x` against its index, as in R. `savePlot` writes the picture to a file.
 
     `type` is "p" for points, "l" lines, "b" or "o" both, "h" upright lines, "s" steps and "n" only the axes.
     """
+    if y is None and x.random and x.name and np.ndim(x.value) == 0:
+        workspace.sink.note(f'Note: {x} holds one value. A run\'s samples of it are drawn by plot(mymcmc, "{x}").')
     return _pairs(x, y, type, look)
 
 

@@ -17,6 +17,10 @@ F = TypeVar("F", bound=Callable[..., Figure | Panel])
 LINE, SYMBOL, FRAME = "col lty lwd ", "pch cex ", "main xlab ylab xlim ylim "
 
 
+class NoPicture(RevError):
+    """Nothing has been drawn yet."""
+
+
 @dataclass
 class Easel:
     """`series` has a sample of each thing drawn, for a legend to name."""
@@ -26,7 +30,7 @@ class Easel:
 
     def current(self, user: str) -> Figure:
         if self.figure is None:
-            raise RevError(f"{user} needs a picture. Start one with plot, hist or curve.")
+            raise NoPicture(f"{user} needs a picture. Start one with plot, hist or curve.")
         return self.figure
 
     def panel(self, user: str) -> Panel:

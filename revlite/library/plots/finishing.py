@@ -1,8 +1,6 @@
 """A picture's legend, and saving it."""
 
 import itertools
-import re
-import warnings
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -105,20 +103,6 @@ def save_plot(
         raise RevError(f"'dpi' must be at least 20, and give at most {MOST_PIXELS:,} pixels.")
     from revlite.figures.canvas import render
 
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as remarks:
-        content = render(replace(figure, inches=inches), kind, dpi)
-    _pass_on([str(each.message) for each in remarks], workspace, is_drawn_by_viewer=kind == "svg")
+    content = render(replace(figure, inches=inches), kind, dpi, workspace.sink.note)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
-
-
-def _pass_on(remarks: list[str], workspace: Workspace, is_drawn_by_viewer: bool) -> None:
-    """Matplotlib's warnings, with those on letters that its font lacks as one."""
-    lacking = ""
-    for remark in dict.fromkeys(remarks):
-        if glyph := re.match(r"Glyph (\d+)", remark):
-            lacking += chr(int(glyph[1]))
-        else:
-            workspace.sink.note(f"Note: {remark}")
-    if lacking and not is_drawn_by_viewer:
-        workspace.sink.note(f"Note: the font lacks {lacking}, drawn as boxes. An .svg file uses the viewer's fonts.")
