@@ -14,7 +14,7 @@ class Tabular(str):
     rows: Sequence[Sequence[str]]
     sides: str
     has_header: bool
-    title: str
+    caption: str
     footnote: str
 
     def __new__(
@@ -22,18 +22,18 @@ class Tabular(str):
         rows: Sequence[Sequence[str]],
         sides: str = "",
         has_header: bool = True,
-        title: str = "",
+        caption: str = "",
         footnote: str = "",
     ) -> Self:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         sides = sides or "<".ljust(len(widths), ">")
         layout = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
         lines = [layout.format(*row).rstrip() for row in rows]
-        if title:
-            lines = [title, *(f"  {line}" for line in lines)]
+        if caption:
+            lines = [caption, *(f"  {line}" for line in lines)]
         table = super().__new__(cls, "\n".join([*lines, footnote] if footnote else lines))
         table.rows, table.sides, table.has_header = rows, sides, has_header
-        table.title, table.footnote = title, footnote
+        table.caption, table.footnote = caption, footnote
         return table
 
 

@@ -25,7 +25,7 @@ def segments(x: Numbers, y: Numbers) -> Numbers:
     """The box of each piece of a line that has gaps."""
     points = np.column_stack([x, y])
     boxes = np.hstack([np.minimum(points[:-1], points[1:]), np.maximum(points[:-1], points[1:])])
-    return boxes[np.isfinite(boxes).all(axis=1)]
+    return np.compress(np.isfinite(boxes).all(axis=1), boxes, axis=0)
 
 
 def _meetings(boxes: Numbers, others: Numbers) -> np.typing.NDArray[np.int64]:

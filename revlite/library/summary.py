@@ -48,7 +48,7 @@ def of_distribution(workspace: Workspace, x: Law[Any], mass: Probability = 0.95)
     else:
         pairs = enumerate(zip(np.ravel(mean), np.sqrt(np.ravel(variance)), strict=True), 1)
         rows = [["element", "mean", "sd"], *([str(at), *map(figure, pair)] for at, pair in pairs)]
-    workspace.sink.out(Tabular(rows, has_header=np.ndim(mean) > 0, title=str(x)))
+    workspace.sink.out(Tabular(rows, has_header=np.ndim(mean) > 0, caption=str(x)))
 
 
 @procedure("summary", example="summary(rgamma(1000, 2, 1))")

@@ -49,12 +49,12 @@ def _html_table(table: Tabular) -> str:
         shown = zip(sides, map(html.escape, cells), strict=True)
         return "<tr>" + "".join(f'<{tag} style="text-align: {side}">{text}</{tag}>' for side, text in shown) + "</tr>"
 
-    title = f"<caption>{html.escape(table.title)}</caption>" if table.title else ""
+    caption = f"<caption>{html.escape(table.caption)}</caption>" if table.caption else ""
     head = f"<thead>{row(table.rows[0], 'th')}</thead>" if table.has_header else ""
     body = "".join(row(cells, "td") for cells in table.rows[table.has_header :])
     footnote = f"<p>{html.escape(table.footnote)}</p>" if table.footnote else ""
     # The classes keep MathJax from reading a user's $...$ as a formula.
-    return f'<table class="tex2jax_ignore mathjax_ignore">{title}{head}<tbody>{body}</tbody></table>{footnote}'
+    return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{head}<tbody>{body}</tbody></table>{footnote}'
 
 
 class NotebookSink(Display):

@@ -58,6 +58,7 @@ class Reader:
         self.source = source
         self.end = Word("$END", "", Span(source, len(source.text), len(source.text)))
         self.brackets: list[Word] = []
+        self.word = self.end
         self._go_to(0)
 
     def find_statement(self) -> bool:
