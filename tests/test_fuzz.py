@@ -151,7 +151,8 @@ def test_newick(rev):
     fuzz(rev.folder, [text.encode() for text in (ROOTED, OTHER, UNROOTED, NEXUS)], each_of(rev, *scripts))
 
 
-def test_tree_traces_and_logs(rev):
+def test_tree_traces_and_logs(rev, monkeypatch):
+    monkeypatch.setattr("revlite.phylo.traces.trace.BATCH_BYTES", 100)  # so that the compiled scanner reads first
     uses = "t.getTree(1); mapTree(t); mccTree(t); consensusTree(t); t.summarize()"
     scripts = [f't = readTreeTrace("input", treetype="{kind}"); {uses}' for kind in ("clock", "non-clock")]
     scripts += ['t = readTrace("input"); summary(t); t[1].summarize()', 'readDataFrame("input")']

@@ -20,7 +20,7 @@ QUOTED = r"'(?:[^']|'')*+'"
 COMMENT = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
 _TOKEN = re.compile(rf"""{COMMENT}|{QUOTED}|"[^"]*+"|[^\s()\[\],:;][^()\[\],:;\n]*+|\S""")
 _NOTE = re.compile(r"""((?:"[^"]*"|[^=,])++)(?:=((?:"[^"]*"|\{(?:[^{}]|\{[^{}]*+\})*+\}|[^,])*+))?""")
-_NEEDS_QUOTES = re.compile(r"""[\s()\[\]{}/\\,;:=*'"`<>]|^$""")
+_NEEDS_QUOTES = re.compile(r"""[\s()\[\]{}\\,;:=*'"`<>]|^$""")
 
 
 class NewickError(RevError):

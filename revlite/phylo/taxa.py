@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 
 from revlite.errors import RevError, nearest
 
@@ -18,6 +19,8 @@ class Taxon:
     extinct: bool = False
 
     def aged(self, youngest: float, oldest: float) -> "Taxon":
+        if not youngest < inf:
+            raise RevError(f"The age of '{self}' must be finite, not {youngest:g}.")
         if youngest > oldest:
             raise RevError(f"The minimum age of '{self}', {youngest:g}, is above its maximum, {oldest:g}.")
         return replace(self, min_age=youngest, max_age=oldest, extinct=youngest > 0)
@@ -83,6 +86,8 @@ def match_taxa(wanted: Sequence[Taxon], wanted_in: str, given: Sequence[Taxon], 
 
 
 def replace_taxon(taxa: Sequence[Taxon], place: int, new: Taxon) -> tuple[Taxon, ...]:
+    if len(new.name.strip().splitlines()) != 1:
+        raise RevError("A taxon's name must be one line of text, and not empty.")
     if positions(taxa).get(new.name, place) != place:
         raise RevError(f"There is already a taxon named '{new.name}'.")
     return (*taxa[:place], new, *taxa[place + 1 :])

@@ -113,6 +113,8 @@ def test_worked_examples(rev, text, expected):
     [
         (TREE + "treeAssembly(tree, rep(0.1, 8))", "7 branches, but the vector has 8"),
         (TREE + "tree.branchLength(9)", "nodes 1 to 8"),
+        ('taxon("a", age=Inf)', "must be finite"),
+        (DATA + 'data.setTaxonName("a", "x\\ny")', "one line of text"),
         (TREE + "tree.parent(8)", "the root"),
         (TREE + 'tree.reroot(clade("a", "c"))', "do not form a clade"),
         (TREE + 'tree.setTaxonName("a", "b")', "already a taxon named 'b'"),

@@ -126,6 +126,10 @@ def test_awkward_names_survive_newick_and_nexus():
     assert {taxon.label for taxon in dendropy_trees([str(tree)]).taxon_namespace} == set(AWKWARD_NAMES)
 
 
+def test_a_virus_name_is_not_quoted_since_r_would_keep_the_quotes():
+    assert quote("A/swine/Iowa-15/1930") == "A/swine/Iowa-15/1930"
+
+
 def test_a_named_node_with_one_child_is_a_sampled_ancestor():
     (tree,) = read("(((a:1,b:1):1)fossil:1,c:3);", clock=True)
     assert measures.count_sampled_ancestors(tree.arrays) == 1

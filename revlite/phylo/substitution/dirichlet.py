@@ -20,11 +20,8 @@ MOST_NEGATIVE = 0.01  # a cubature with this much negative weight is no better t
 
 def lattice(n_states: int, n_draws: int) -> IntMatrix:
     """Every way to share `n_draws` among the states."""
-    count = comb(n_draws + n_states - 1, n_draws)
-    if count > MAX_CLASSES:
-        raise RevError(
-            f"{n_states} states would need {count:,} classes, and the limit is {MAX_CLASSES:,}. Lower numCats."
-        )
+    if comb(n_draws + n_states - 1, n_draws) > MAX_CLASSES:
+        raise RevError(f"{n_states} states would need more classes than the limit of {MAX_CLASSES:,}. Lower numCats.")
     draws = combinations_with_replacement(range(n_states), n_draws)
     return np.array([np.bincount(each, minlength=n_states) for each in draws])
 

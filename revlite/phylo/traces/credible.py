@@ -6,6 +6,7 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.jit import Ints, Rng, Vector
+from revlite.phylo.priors.uniform import ln_count_topologies
 from revlite.phylo.taxa import Clade
 from revlite.phylo.traces.index import CladeIndex
 
@@ -29,8 +30,7 @@ def credible_set(index: CladeIndex, mass: float, rng: Rng | None) -> tuple[Ints,
 def information_gain(index: CladeIndex, counts: Ints) -> float:
     """The entropy of the uniform distribution on topologies, less that of the sample."""
     shares = counts / index.size
-    ln_topologies = sum(map(math.log, range(1, 2 * len(index.layout.taxa) - (2 if index.rooted else 4), 2)))
-    return float(ln_topologies + shares @ np.log(shares))
+    return float(ln_count_topologies(len(index.layout.taxa), index.rooted) + shares @ np.log(shares))
 
 
 def pairwise_distances(index: CladeIndex, rows: Ints, counts: Ints) -> Vector:

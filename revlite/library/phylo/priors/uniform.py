@@ -1,14 +1,14 @@
-"""Flat priors on trees, and constraints on any tree prior."""
+"""Flat priors on trees."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import lgamma
 from typing import Annotated, Any
 
 import numpy as np
 
 from revlite.errors import RevError
-from revlite.graph.annotations import Bool, Natural, RealPos, String
+from revlite.graph.annotations import Bool, RealPos, String
 from revlite.graph.call import Call, Copy
 from revlite.graph.law import Law
 from revlite.graph.node import AnyNode, Node
@@ -132,36 +132,3 @@ def uniform_topology_branch_length(
     """An unrooted tree: every topology is equally likely, and the branch lengths are independent draws."""
     constraints = _constraints(taxa, outgroup, None)
     return UniformTopology(taxa=taxa, rooted=False, constraints=constraints, lengths=branchLengthDistribution)
-
-
-@distribution(
-    "dnConstrainedTopology",
-    example=TAXA + 'tree ~ dnConstrainedTopology(dnBDP(lambda=1, rootAge=3, taxa=taxa), [clade("A", "B")]); tree',
-)
-def constrained_topology(
-    treeDistribution: Law[Tree],
-    constraints: Clade | list[Clade] | None = None,
-    initialTree: Tree | None = None,
-    ageCheckPrecision: Natural | None = None,
-    backbone: Tree | list[Tree] | None = None,
-    inverse: Bool = False,
-) -> Law[Tree]:
-    """Keeps only the trees that have the clades in `constraints`, at their old density.
-
-    A `backbone` is a tree on some of the taxa. Its clades must hold among those, while the other taxa may go anywhere.
-    A fossil in `initialTree` must be within its range to `ageCheckPrecision` decimals.
-    """
-    law = treeDistribution
-    if not isinstance(law, TreeLaw):
-        raise RevError("dnConstrainedTopology takes a uniform, birth-death or coalescent distribution of trees.")
-    if inverse:
-        raise RevError("inverse=TRUE is not supported. Forbid clades with clade(..., negative=TRUE).")
-    added = Constraints(_as_tuple(constraints), _as_tuple(backbone))
-    law = replace(law, constraints=law.constraints + added, initial=initialTree or law.initial)
-    if ageCheckPrecision is not None and isinstance(law, TimeTreeLaw):
-        law.age_digits = ageCheckPrecision
-    return law
-
-
-def _as_tuple(given: Any) -> tuple[Any, ...]:
-    return () if given is None else tuple(given) if isinstance(given, list) else (given,)
