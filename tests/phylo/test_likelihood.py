@@ -181,9 +181,10 @@ def test_codings_against_enumeration(coding, states):
 
 
 def propose(rng, tree, mixture):
-    """Change a length, the topology, the rates or the matrices; at times to something impossible or extreme."""
+    """Change a length, the topology, a part of the mixture, or nothing; at times to something impossible or extreme."""
     parent, length = tree.arrays.parent.copy(), tree.arrays.length.copy()
-    kind = rng.choice(["length", "swap", "rates", "matrices", "tiny", "impossible"], p=[0.3, 0.4, 0.1, 0.1, 0.05, 0.05])
+    kinds = {"length": 5, "swap": 5, "rates": 1, "weights": 3, "matrices": 2, "tiny": 1, "impossible": 1, "nothing": 3}
+    kind = rng.choice(np.repeat(list(kinds), list(kinds.values())))
     a, b = rng.integers(tree.root, size=2)
     if kind == "length":
         length[a] = rng.exponential(0.2)
@@ -191,6 +192,8 @@ def propose(rng, tree, mixture):
         parent[[a, b]] = parent[[b, a]]
     elif kind == "rates":
         mixture = mixture._replace(rate=rng.exponential(size=len(mixture.rate)))
+    elif kind == "weights":  # so that a rejected value soon comes again
+        mixture = mixture._replace(invariable=np.full_like(mixture.invariable, rng.choice([0.0, 0.01])))
     elif kind == "matrices":
         branches = len(mixture.q) // len(mixture.rate)
         mixture = random_mixture(rng, len(mixture.invariable), len(mixture.rate), rng.random() < 0.7, 0.1, branches)
@@ -222,7 +225,7 @@ def test_any_history_gives_the_same_bits_as_a_fresh_start(
     kept = state = tree, random_mixture(rng, states, classes, branches=tree.root if per_branch else 1)
     data = random_data(rng, tree, states, 30)
     work = pruning_for(*state, data, coding)
-    for _ in range(120):
+    for _ in range(160):
         state, focus = propose(rng, *state), rng.integers(tree.n_nodes) if rng.random() < 0.2 else CENTRE
         found = evaluate(work, *state, focus=focus)
         assert found == afresh(*state, data, coding, focus)

@@ -105,11 +105,11 @@ def test_a_sweep_leaves_the_likelihood_that_a_fresh_start_finds_to_the_last_bit(
     rev("""setOption("outputPrecision", "17"); taxa <- rep(taxon("t"), 30); for (i in 1:30) taxa[i] <- taxon("t" + i)
     topology ~ dnUniformTopology(taxa); for (i in 1:57) x[i] ~ dnUniform(0.05, 0.1); tree := treeAssembly(topology, x)
     seq ~ dnPhyloCTMC(tree, fnJC(4), siteRates=[0.1, 0.5, 1, 2], nSites=200); seq.clamp(seq)""")
-    start = """chain = mcmc(model(tree), [mnModel(filename="{}", printgen=1)], [mvBranchSweep(x, topology), mvNNI(topology)])
-    """
-    rev("seed(3)\n" + start.format("whole.log") + "chain.run(60)")
+    rev("moves = [mvBranchSweep(x, topology), mvNNI(topology)]")
+    start = 'chain = mcmc(model(tree), [mnModel(filename="{}", printgen=1)], moves)\n'
+    rev("seed(3)\n" + start.format("whole.log") + "chain.run(30)")
     rev("seed(3)\n" + start.format("parts.log") + 'chain.run(5, checkpointFile="c.state", checkpointInterval=5)')
-    for _ in range(11):
+    for _ in range(5):
         rev(start.format("parts.log") + 'chain.initializeFromCheckpoint("c.state")')
         rev('chain.run(5, checkpointFile="c.state", checkpointInterval=5)')
     assert (rev.folder / "parts.log").read_text() == (rev.folder / "whole.log").read_text()

@@ -12,7 +12,7 @@ from revlite.phylo.likelihood.layout import aligned
 PARENT, UP, LEFT, RIGHT, STALE, INDEX, BASIS, SLOT, MATRIX, LENGTH, NODE_FIELDS = range(11)
 # The entries of the head, after the top's three children. FOCUS is the top that was asked for. JOINED is the node
 # whose branch takes in the old root's. LOST says that committed messages were overwritten.
-TOP, FOCUS, JOINED, SCALED, LOST, N_FREE, N_HELD, N_CHANGED, HEAD_FIELDS = range(3, 12)
+TOP, FOCUS, JOINED, SCALED, LOST, N_FREE, N_HELD, N_CHANGED, RESULT, HEAD_FIELDS = range(3, 13)
 EVERYTHING = -1  # for N_CHANGED
 UNKNOWN = -1.0  # the length of a branch whose matrix must be computed
 
@@ -22,6 +22,7 @@ class Entries(NamedTuple):
 
     words: Ints  # the others are views of this
     head: Ints
+    result: Vector  # RESULT as a float: the log likelihood, or NaN if it is not known
     nodes: IntMatrix
     free: Ints  # a stack of large slots
     rates: Vector  # those of the lanes and then the edge rates, from which the matrices were made
@@ -48,7 +49,7 @@ def new_ledger(n_nodes: int, n_tips: int, large_slots: range, n_held: int, n_rat
         nodes[STALE, :-1] = True
         nodes[[INDEX, BASIS, SLOT, MATRIX]] = 2 * np.arange(n_nodes + 1)
         nodes[LENGTH].view(np.float64)[:] = UNKNOWN
-        return Entries(words, head, nodes, free, rates.view(np.float64))
+        return Entries(words, head, head[RESULT:].view(np.float64), nodes, free, rates.view(np.float64))
 
     return Ledger(entries(), entries(), np.zeros(n_held, np.int64), np.zeros(n_nodes, np.int64))
 

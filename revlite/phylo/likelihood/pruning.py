@@ -22,8 +22,8 @@ Child: TypeAlias = tuple[int, Shorts]  # its first cell, and its row for each pa
 
 # A job's columns: the slot and index of the node and of its children. At the root, all three are children.
 SLOT, INDEX, LEFT, LEFT_INDEX, RIGHT, RIGHT_INDEX, MATRIX, REINDEX, JOB_FIELDS = range(9)
-# The entries of `Plan.control`.
-N_JOBS, SCALED, INVARIABLE, CONTROL_FIELDS = range(4)
+# The entries of `Plan.control`. NEW_ROOT says that `root` or `invariable` have changed since the last plan.
+N_JOBS, SCALED, INVARIABLE, NEW_ROOT, CONTROL_FIELDS = range(5)
 
 _load_one, _largest = simd.loader(1), simd.folder(1, largest=True)
 

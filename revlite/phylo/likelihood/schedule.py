@@ -4,6 +4,7 @@ New messages, indices and matrices go to places that the ledger did not name at 
 are held back for that, messages are overwritten, and a rollback recomputes them.
 """
 
+from math import isnan, nan
 from typing import NamedTuple
 
 from revlite.jit import IntMatrix, Ints, Task, invoke, kernel
@@ -43,9 +44,13 @@ class Places(NamedTuple):
 @kernel
 def send(ledger: Ledger, places: Places, stack: Ints, control: Ints, jobs: IntMatrix, run: Task) -> float:
     """Turn the stale nodes into jobs, children first, and `run` them for the log likelihood."""
-    head, nodes, clades = ledger.now.head, ledger.now.nodes, places.clades
+    _, head, result, nodes, _, _ = ledger.now
     count = _list_stale(ledger.now, stack, ledger.changed)
     head[N_CHANGED] = EVERYTHING if head[N_CHANGED] else count
+    if control[pruning.NEW_ROOT]:
+        control[pruning.NEW_ROOT], result[0], ledger.kept.result[0] = False, nan, nan
+    if not (head[N_CHANGED] or isnan(result[0])):
+        return float(result[0])
     for job in range(count):
         node = ledger.changed[count - 1 - job]
         nodes[STALE, node] = False
@@ -53,16 +58,7 @@ def send(ledger: Ledger, places: Places, stack: Ints, control: Ints, jobs: IntMa
         if node < places.n_tips:  # the slot after the ones has the table of codes; the tips' codes follow their index
             jobs[job, pruning.LEFT] += 1
             jobs[job, pruning.LEFT_INDEX] += 1 + node
-        left, right, index = (
-            jobs[job, pruning.LEFT_INDEX],
-            jobs[job, pruning.RIGHT_INDEX],
-            ledger.kept.nodes[INDEX, node],
-        )
-        key = clades[left, KEY] ^ clades[right, KEY]
-        index = nodes[INDEX, node] = index ^ (clades[index, KEY] != key)
-        jobs[job, pruning.REINDEX] = clades[index, KEY] != key
-        most_rows = min(clades[left, MOST_ROWS] * clades[right, MOST_ROWS], places.few_rows + 1)
-        clades[index, KEY], clades[index, MOST_ROWS] = key, most_rows
+        most_rows = _choose_index(jobs, job, node, ledger, places)
         if nodes[SLOT, node] >= places.first_large:
             _give_up_slot(ledger, node)
         _take_slot(ledger, node, node < places.n_tips or most_rows <= places.few_rows)
@@ -70,7 +66,8 @@ def send(ledger: Ledger, places: Places, stack: Ints, control: Ints, jobs: IntMa
     _name_children(jobs, count, head[0], head[1], nodes)
     _name_node(jobs, count, head[2], nodes)
     control[pruning.N_JOBS], control[pruning.SCALED] = count, head[SCALED]
-    return invoke(run)
+    result[0] = invoke(run)
+    return float(result[0])
 
 
 @kernel
@@ -88,6 +85,18 @@ def _list_stale(now: Entries, stack: Ints, listed: Ints) -> int:
             stack[waiting] = nodes[side, node]
             waiting += nodes[STALE, nodes[side, node]]
     return count
+
+
+@kernel(inline=True)
+def _choose_index(jobs: IntMatrix, job: int, node: int, ledger: Ledger, places: Places) -> int:
+    """The committed one if it is for the same tips; else the other, made anew unless it is. Returns its MOST_ROWS."""
+    clades, left, right = places.clades, jobs[job, pruning.LEFT_INDEX], jobs[job, pruning.RIGHT_INDEX]
+    key, kept = clades[left, KEY] ^ clades[right, KEY], ledger.kept.nodes[INDEX, node]
+    index = ledger.now.nodes[INDEX, node] = kept ^ (clades[kept, KEY] != key)
+    jobs[job, pruning.REINDEX] = clades[index, KEY] != key
+    clades[index, KEY] = key
+    clades[index, MOST_ROWS] = min(clades[left, MOST_ROWS] * clades[right, MOST_ROWS], places.few_rows + 1)
+    return int(clades[index, MOST_ROWS])
 
 
 @kernel(inline=True)

@@ -155,7 +155,7 @@ def _follow_root(weights: Vector, invariable: Vector, frequencies: Matrix, root:
     changed = differ(weights, 0, known, 0, classes) | differ(invariable, 0, known, classes, states)
     if not (changed | differ(frequencies, 0, known, classes + states, classes * states)):
         return True
-    possible, total = True, 0.0
+    possible, total, control[pruning.NEW_ROOT] = True, 0.0, True
     for at in range(classes):
         known[at] = weights[at]
         for state in range(states):
@@ -187,15 +187,14 @@ def _find_lengths(times: Vector, rates: Vector, lengths: Vector) -> bool:
     """In expected changes. False if one is impossible."""
     impossible, are_many = 0, len(rates) > 1
     for edge in range(len(times) - 1):
-        rate = rates[edge] if are_many else rates[0]
-        length = lengths[edge] = times[edge] if rate == 1 else _rounded(times[edge] * rate)
+        length = lengths[edge] = _rounded(times[edge] * (rates[edge] if are_many else rates[0]))
         impossible += not ((length >= 0) & (length < LARGEST))
     return impossible == 0
 
 
 @kernel(inline=True)
 def _rounded(length: float) -> float:
-    """To 41 bits (Veltkamp's split), so that a move which keeps rate times time leaves nothing to recompute."""
+    """To 41 bits (Veltkamp's split), so that nothing is recomputed for a product whose factors changed in step."""
     larger = length * (2**12 + 1)
     return larger - (larger - length)
 
