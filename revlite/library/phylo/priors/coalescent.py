@@ -86,16 +86,20 @@ def _check_changes(label: str, changes: AnyNode | None, pieces: int) -> None:
         raise RevError(f"The ages in '{label}' must ascend.")
 
 
-@with_tree_d_and_r("Coalescent", "theta=1")
-@distribution("dnCoalescent", example=TAXA + "tree ~ dnCoalescent(theta=100, taxa=taxa); tree")
-def coalescent(theta: Node[RealPos], taxa: list[Taxon], constraints: list[Clade] | None = None) -> Law[Tree]:
-    """Back in time, each pair of lineages merges at rate 1 / `theta`. Tips join at their taxa's ages."""
+def _constant_coalescent(theta: Any, taxa: list[Taxon], constraints: list[Clade] | None) -> Coalescent:
     return Coalescent(
         taxa=taxa,
         constraints=Constraints(tuple(constraints or ())),
         pieces=lambda changes: Call(skyline, theta, changes, False, _table(1)),
         changes=NONE,
     )
+
+
+@with_tree_d_and_r("Coalescent", "theta=1")
+@distribution("dnCoalescent", example=TAXA + "tree ~ dnCoalescent(theta=100, taxa=taxa); tree")
+def coalescent(theta: Node[RealPos], taxa: list[Taxon], constraints: list[Clade] | None = None) -> Law[Tree]:
+    """Back in time, each pair of lineages merges at rate 1 / `theta`. Tips join at their taxa's ages."""
+    return _constant_coalescent(theta, taxa, constraints)
 
 
 @with_tree_d_and_r("CoalescentSkyline", "theta=[1, 2]")
@@ -216,4 +220,4 @@ def coalescent_demography(
 def starting_tree(workspace: Workspace, taxa: list[Taxon], constraints: list[Clade] | None = None) -> TimeTree:
     """A random time tree that keeps the constraints, the ages that they state, and the fossils' ranges."""
     ages = [taxon.min_age for taxon in taxa] + [clade.age or 0.0 for clade in constraints or ()]
-    return coalescent(constant(max(ages, default=0.0) / 10 or 1.0), taxa, constraints).start(workspace.rng)
+    return _constant_coalescent(max(ages, default=0.0) / 10 or 1.0, taxa, constraints).start(workspace.rng)
