@@ -61,7 +61,7 @@ class Lowering:
             result = self.operand(formula)
         else:
             result = self.assembler.heap.slot(0.0)
-            self._call_back(node, [node, law], lambda: node.law.density(node).value, result)
+            self._call_back(node, [node, law], lambda: _density(node), result)
         self._credit(node, start)
         return result
 
@@ -188,6 +188,12 @@ class Lowering:
         del self.assembler.emitted[start:]
         self._lowered.clear()
         return taken
+
+
+def _density(node: AnyNode) -> float:
+    if node.law.size is not None and node.law.size != len(node.value):
+        raise RevError(f"A run cannot change the number of elements of '{node}', so give its distribution a constant.")
+    return node.law.density(node).value
 
 
 def _recomputed(node: AnyNode) -> Any:

@@ -17,6 +17,7 @@ class Law(Generic[T]):
     """A distribution with its parameters, which are nodes. It is made anew whenever one of them changes."""
 
     type: Type = REAL  # of the values
+    size: int | None = None  # of a vector of numbers
     bounds: tuple[Any, Any] = (-math.inf, math.inf)  # operands for the ends of a number's support
 
     @property

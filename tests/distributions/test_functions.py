@@ -133,6 +133,7 @@ def test_a_parent_that_draws_an_impossible_value_gives_density_zero(rev):
         ("dnNormal() * 0", "multiplied by 0"),
         ("dnRJMixture(0.0, dnNormal(), 0.5) * 2", "mixture cannot be transformed"),
         ("x ~ dnIID(2, dnRJMixture(0.0, dnNormal(), 0.5)); mcmc(model(x)).run(1)", "each element by itself"),
+        ("n ~ dnUniformNatural(1, 4); x ~ dnIID(n, dnNormal()); mcmc(model(n)).run(99)", "number of elements of 'x'"),
         ("dnNormal() / 0", "finite"),
         ("tnLog(dnDirichlet([1, 1]))", "simplex"),
         ("tnLog(dnGamma(0.001, 1)).mean()", "not known"),

@@ -40,7 +40,7 @@ def with_d_and_r(stems: str, value: Any, *, x: str, arguments: str) -> Callable[
 
         def draws(workspace: Workspace, count: int, *rest: Any, **named: Any) -> Any:
             law = law_of(workspace, *rest, **named)
-            check_limit(f"r{stem}", "values", count * (getattr(law, "size", None) or 1))
+            check_limit(f"r{stem}", "values", count * (law.size or 1))
             drawn = draws_of(law, workspace.rng, count)
             if law.type.element and isinstance(drawn, np.ndarray) and drawn.ndim == 2:  # its rows serve as the vectors
                 return Value(drawn.astype(law.type.element.dtype, copy=False), law.type.vector)

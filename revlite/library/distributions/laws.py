@@ -20,7 +20,6 @@ NO_MOMENTS = "The mean and variance of this distribution are not known. Draw man
 class NumericLaw(Law[T]):
     """A distribution of a number or a vector of them."""
 
-    size: int | None = None  # of a vector
     is_mixture = False  # some values have a probability, not a density, and only a mixture's own moves reach them
 
     def moments(self) -> tuple[Any, Any]:

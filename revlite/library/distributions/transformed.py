@@ -32,7 +32,7 @@ class Transformed(NumericLaw[Any]):
     def __init__(self, name: str, base: Law[Any], map: Map, kind: Type, line: tuple[Any, ...]) -> None:
         self.name, self.base, self.map, self.line = name, base, map, line
         self.type = kind.vector if base.type.element else kind
-        self.size = base.size if isinstance(base, NumericLaw) else None
+        self.size = base.size
         ends = [self.mapped(end) for end in base.bounds]
         self.bounds = Call(_end, False, *ends), Call(_end, True, *ends)
 
