@@ -17,7 +17,7 @@ class Model:
 
     def __init__(self, roots: Iterable[AnyNode], variables: Iterable[AnyNode]) -> None:
         """Of the `variables` that have a name now, it takes those that are connected to the roots."""
-        self.ignored: set[AnyNode] = set()  # clamped nodes whose density counts 0
+        self.ignored: set[AnyNode] = set()  # data, and alignments that nothing reads, whose density counts 0
         self.copies: dict[AnyNode, AnyNode] = {}  # by the node that each was copied from
         self.nodes: list[AnyNode] = []
         self.named: dict[str, AnyNode] = {}

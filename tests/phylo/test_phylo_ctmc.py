@@ -202,3 +202,30 @@ def test_faults_are_explained(rev, rows, arguments, message):
     load(rev, rows)
     with pytest.raises(RevError, match=message):
         clamped(rev, arguments)
+
+
+UNOBSERVED = """taxa = [taxon("A"), taxon("B"), taxon("C"), taxon("D")]
+tree ~ dnUniformTopologyBranchLength(taxa, branchLengthDistribution=dnExponential(10)); length := tree.treeLength()
+for (i in 1:2) seq[i] ~ dnPhyloCTMC(tree, fnJC(4), nSites=500)
+"""
+
+
+def test_characters_that_are_not_clamped_leave_the_prior(rev):
+    rev(UNOBSERVED + 'chain = mcmc(model(tree), [mnFile(length, filename="run.log", printgen=1)]); chain.run(10000)')
+    lengths = np.loadtxt(rev.folder / "run.log", skiprows=1000)[:, -1]
+    assert (lengths.mean(), lengths.var()) == pytest.approx((0.5, 0.05), rel=0.1)
+    assert "'seq[2]' is not clamped" in rev.notes
+
+
+@pytest.mark.parametrize(
+    ("line", "monitors"),
+    [
+        ("same := seq[1].getNumInvariantSites()", ""),
+        ("", ', [mnFile(seq[1].getNumInvariantSites(), filename="run.log")]'),
+        ("", ', [mnJointConditionalAncestralState(tree, seq[1], filename="run.log")]'),
+    ],
+)
+def test_characters_that_are_read_but_not_clamped_are_refused(rev, line, monitors):
+    rev(UNOBSERVED + line)
+    with pytest.raises(RevError, match=r"'seq\[1\]' has no move"):
+        rev(f"mcmc(model(tree){monitors})")

@@ -19,6 +19,7 @@ from revlite.inference.storage.journal import Journal
 from revlite.inference.storage.output import Output
 from revlite.language.workspace import Workspace
 from revlite.library.automatic.completion import complete_moves
+from revlite.library.automatic.unobserved import leave_out_unobserved
 
 A = TypeVar("A", bound=Analysis)
 Schedule: TypeAlias = Literal["random", "sequential", "single"]
@@ -55,7 +56,9 @@ def prepared(
 ) -> tuple[Setup, list[str]]:
     """With automatic moves, and remarks on them."""
     missed, model, options = model.missed_data(workspace.named_nodes()), model.copy(), workspace.options
+    left_out = leave_out_unobserved(model, monitors or [])
     all_moves, starts, remarks = complete_moves(workspace, model, moves or [])
+    remarks[:0] = left_out
     if missed:
         remarks.insert(0, f"Warning: '{missed[0]}' was clamped after model(), so this model lacks its data.")
     return Setup(

@@ -32,10 +32,11 @@ def complete_moves(workspace: Workspace, model: Model, given: list[Move]) -> tup
     lines = [f"Left out, since {reason}: {move.name}." for move, reason in void.items()]
     given = [move for move in given if move not in void]
     movers = _movers(model, given)
-    idle = [node for node in model.free if all(name in LEARNERS for name in movers[node] | movers[node.latent])]
+    free = [node for node in model.free if node not in model.ignored]
+    idle = [node for node in free if all(name in LEARNERS for name in movers[node] | movers[node.latent])]
     if fixed := [node for node in idle if node.pinned and not movers[node]]:
         lines.append(f"Fixed by setValue, with no move: {_names(fixed)}.")
-    only_scaled = (node for node in model.free if movers[node] and movers[node].issubset(SCALINGS))
+    only_scaled = (node for node in free if movers[node] and movers[node].issubset(SCALINGS))
     if signed := _names(filter(_has_either_sign, only_scaled)):
         lines.append(f"Warning: scaling never changes a sign, but the prior allows either for {signed}. Add mvSlide.")
     if not (ours := [node for node in idle if movers[node] or not node.pinned]):
