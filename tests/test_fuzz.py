@@ -134,9 +134,10 @@ def test_rev_text(tmp_path, monkeypatch):
         with contextlib.suppress(TooSlowError):  # a script may well loop for ever
             for statement in statements:
                 try:
-                    list(map(describe, statement.errors)) if isinstance(statement, Malformed) else fresh.execute(
-                        statement
-                    )
+                    if isinstance(statement, Malformed):
+                        assert all(map(describe, statement.errors))
+                    else:
+                        fresh.execute(statement)
                 except RevError as error:
                     describe(error)
 

@@ -76,6 +76,7 @@ def test_literals():
         ("f(1\ny <- 2", "2:1", "'(' on line 1 is still open"),
         ("for (i in 1:3) {\n i", "1:16", "never closed"),
         ("if (a) b\nelse c", "2:1", "'else' must be on the line"),
+        ("a\n}", "2:1", "closes nothing"),
         ("a < b < c", "1:7", "cannot be chained"),
         ("x <- \u201ca\u201d", "1:6", "left double quotation mark"),
         ("x <- 2 \u2013 1", "1:8", "en dash"),
@@ -121,6 +122,7 @@ def test_reading_goes_on_past_errors():
         'x <- "one\ntwo"\n{\n y <- "one\ntwo"\n a a #!\n z <- "last #!\n}',
         "t <- '((a,b),c);' #!\nu <- \u201c(a;\u201d #!\nv <- {1, 2} #!\nw",
         "x <- a +* b + #!\n c *\n d\n{ y <- } #!\n} #!\nf <- function(x) { #!\n x x #!\n}",
+        "{\r\n x[1].size #!\r\n if (a) b\r\n\r\n else\r\n else c #!\r\n d d #!\r\n}",
         "while (a) { #!\n b b #!\n if (c) { d } e #!\n f",
     ],
 )

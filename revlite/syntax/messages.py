@@ -99,7 +99,7 @@ def habit(word: Word, before: Sequence[Word], brackets: Sequence[Word], expected
         return "Rev takes one index in each pair of brackets, as in x[i][j]."
     if word.text in COMPARISONS and "NUMBER" not in expected and any(each.text in COMPARISONS for each in before):
         return "Comparisons cannot be chained. Write a < b & b < c."
-    if word.text in CLOSERS.values() and not brackets and "NUMBER" not in expected:
+    if word.text in CLOSERS.values() and not brackets and (not before or "NUMBER" not in expected):
         return f"This '{word.text}' closes nothing."
     if word.text.isalpha() and word.type != "NAME" and "NAME" in expected:
         return f"'{word.text}' is a reserved word, and cannot stand here."

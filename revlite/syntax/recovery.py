@@ -1,6 +1,7 @@
 """Where to read on after a syntax error, so that the next error is found and no false one follows."""
 
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 # Looser than the grammar's words: a string ends on its line, and may have the wrong kind of quotes.
@@ -23,38 +24,62 @@ class Resumption(NamedTuple):
 
 def resumption(text: str, start: int, fault: int, in_block: bool) -> Resumption:
     """The end of a statement, or of its head, that begins at `start` and goes wrong at `fault`."""
-    depth, in_head, previous = 0, False, ""
-    stray_braces = 0  # those that open no block, as in x <- {1, 2}
-    line_end, missing_commas = None, 0  # where the statement ends if a bracket was forgotten
-    for found in LOOSE_WORD.finditer(text, start):
-        word, at, is_past = found[0], found.start(), found.start() >= fault
-        if word[0] == "#" or word == previous == "\n":
-            continue
-        if is_past and word in ("{", "}"):
-            follows_head = in_head or previous == "else" or (previous == ")" and not depth)
-            if word == "{" and not (follows_head or LINE_END.match(text, found.end())):
-                stray_braces += 1
+    return _Scan(text, fault, in_block).run(start)
+
+
+@dataclass
+class _Scan:
+    text: str
+    fault: int
+    in_block: bool
+    previous: str = ""
+    depth: int = 0  # of round and square brackets
+    in_head: bool = False
+    stray_braces: int = 0  # those that open no block, as in x <- {1, 2}
+    line_end: int | None = None  # where the statement ends if a bracket was forgotten
+    missing_commas: int = 0
+
+    def run(self, start: int) -> Resumption:
+        for found in LOOSE_WORD.finditer(self.text, start):
+            word, at = found[0], found.start()
+            if word[0] == "#" or word == self.previous == "\n":
                 continue
-            if word == "}" and stray_braces:
-                stray_braces, previous = stray_braces - 1, word
-                continue
-        if is_past and line_end is not None and (word in STATEMENT_MARKS or missing_commas > MOST_MISSING_COMMAS):
-            return Resumption(line_end, in_head)
-        if is_past and (word == "{" or (word == "}" and in_block) or (word == ";" and not depth)):
+            if not self._is_stray_brace(word, at):
+                if at >= self.fault and (end := self._end_at(word, at)):
+                    return end
+                self._follow(word, at)
+            self.previous = word
+        return Resumption(self.line_end if self.line_end and self.missing_commas else len(self.text), self.in_head)
+
+    def _is_stray_brace(self, word: str, at: int) -> bool:
+        follows_head = self.in_head or self.previous == "else" or (self.previous == ")" and not self.depth)
+        if word == "{" and at >= self.fault and not (follows_head or LINE_END.match(self.text, at + 1)):
+            self.stray_braces += 1
+            return True
+        if word == "}" and self.stray_braces:
+            self.stray_braces -= 1
+            return True
+        return False
+
+    def _end_at(self, word: str, at: int) -> Resumption | None:
+        if self.line_end and (word in STATEMENT_MARKS or self.missing_commas > MOST_MISSING_COMMAS):
+            return Resumption(self.line_end, self.in_head)
+        if word == "{" or (word == "}" and self.in_block) or (word == ";" and not self.depth):
             return Resumption(at, at_body=word == "{")
+        if word == "\n" and not self.depth and self.previous not in CONTINUATIONS:
+            return Resumption(at, self.in_head)
+        if word == ")" and self.depth == 1 and self.in_head:
+            return Resumption(at + 1, at_body=True)
+        return None
+
+    def _follow(self, word: str, at: int) -> None:
         if word == "\n":
-            if found.end() >= fault and not depth and previous not in CONTINUATIONS:
-                return Resumption(at, in_head)
-            line_end = line_end if missing_commas else at
-            missing_commas += previous not in CONTINUATIONS
-        elif word in (")", "]") and depth == 1:
-            if in_head and is_past and word == ")":
-                return Resumption(found.end(), at_body=True)
-            depth, in_head, line_end, missing_commas = 0, in_head and word == "]", None, 0
-        else:
-            depth = max(0, depth + (word in ("(", "[")) - (word in (")", "]")))
-            in_head |= word in HEADS and not depth
-            if not is_past:
-                line_end, missing_commas = None, 0
-        previous = word
-    return Resumption(len(text) if line_end is None or not missing_commas else line_end, in_head)
+            self.line_end = self.line_end if self.missing_commas else at
+            self.missing_commas += self.previous not in CONTINUATIONS
+            return
+        closes_all = word in (")", "]") and self.depth == 1
+        if closes_all or at < self.fault:
+            self.line_end, self.missing_commas = None, 0
+        self.depth = max(0, self.depth + (word in ("(", "[")) - (word in (")", "]")))
+        if not self.depth and (word in HEADS or word == ")"):
+            self.in_head = word != ")"
