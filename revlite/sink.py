@@ -46,8 +46,8 @@ class Sink:
     def note(self, text: str) -> None:
         """A remark or warning, for standard error. A line end is added."""
 
-    def show(self, figure: Any) -> None:
-        """A picture that is new or has changed."""
+    def show(self, figure: Any, is_new: bool) -> None:
+        """A new picture, or the last one with more added."""
 
     @contextlib.contextmanager
     def progress(self, label: str, total: int) -> Iterator[Callable[[int], None]]:

@@ -71,6 +71,11 @@ def test_tables_are_html_in_which_a_users_text_stays_text(kernel):
     assert [text for _, text in moves[1][:4]] == ["mvSlide", "z", "1", "500"]
 
 
+def test_each_picture_of_a_cell_is_shown_once(kernel):
+    _, published = run(kernel, "plot(1:3); lines(1:2); hist([1, 2]); abline(v=1)")
+    assert ["image/png" in each["data"] for each in published["display_data"]] == [True, True]
+
+
 def test_completion_help_and_open_statements(kernel):
     client, patiently = kernel[1], {"reply": True, "timeout": PATIENCE}
     completion = client.complete("x ~ dnNorm(0)", 10, **patiently)["content"]

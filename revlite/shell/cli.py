@@ -4,7 +4,9 @@ import argparse
 import re
 import sys
 from collections.abc import Sequence
+from io import BufferedIOBase
 from pathlib import Path
+from typing import cast
 
 from revlite import __version__
 from revlite.errors import Quit, RevError, Source, lacks_extra
@@ -80,7 +82,7 @@ def _interpret(session: Session, sources: list[Source], flags: argparse.Namespac
         from revlite.shell.piped import run_piped
 
         worked = all(session.run(source) or flags.keep_going for source in sources)
-        return (run_piped(session, sys.stdin.buffer) and worked) or flags.keep_going
+        return (run_piped(session, cast(BufferedIOBase, sys.stdin.buffer)) and worked) or flags.keep_going
 
     from revlite.shell.prompt import run_prompt
 

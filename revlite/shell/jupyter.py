@@ -122,9 +122,8 @@ class RevKernel(Kernel):  # type: ignore[misc]
         self.sink.errors.clear()
         reply = {"status": "ok", "execution_count": self.execution_count, "payload": [], "user_expressions": {}}
         try:
-            with contextlib.redirect_stdout(None if silent else sys.stdout):
+            with contextlib.redirect_stdout(None if silent else sys.stdout), self.sink.answering():
                 self.sitting.run(Source(f"In[{self.execution_count}]", code))
-                self.sink.end_input()
         except KeyboardInterrupt:
             self.sink.error("Interrupted.")
         except Quit:
@@ -154,5 +153,6 @@ class RevKernel(Kernel):  # type: ignore[misc]
         return {"status": "ok", "found": False, "data": {}, "metadata": {}}
 
     def _publish(self, kind: str, content: Reply) -> None:
-        print(end="", flush=True)  # text first; `print` also copes with a silenced cell
-        self.send_response(self.iopub_socket, kind, content)
+        if sys.stdout:  # which a silent cell has not
+            sys.stdout.flush()  # text first
+            self.send_response(self.iopub_socket, kind, content)

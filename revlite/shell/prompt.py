@@ -70,8 +70,8 @@ def run_prompt(session: Session, first: Sequence[Source]) -> None:
 
 def _run(session: Session, source: Source) -> bool:
     try:
-        worked = session.run(source)
-        session.sink.end_input()
+        with session.sink.answering():
+            worked = session.run(source)
     except KeyboardInterrupt:
         session.sink.note("Interrupted.")
         return False

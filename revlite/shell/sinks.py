@@ -33,18 +33,30 @@ class Display(Sink):
     """A sink that a person watches. A figure may be built up in steps, so only its last state is drawn."""
 
     _figure: Any = None
+    _is_watched = False
 
     def error(self, text: str) -> None:
         self.note(text)
 
-    def show(self, figure: Any) -> None:
+    def show(self, figure: Any, is_new: bool) -> None:
+        if is_new and self._is_watched:
+            self._draw_last()
         self._figure = figure
 
     def draw(self, figure: Any) -> None:
         raise NotImplementedError
 
-    def end_input(self) -> None:
-        """Draw the figure that an input has made or changed."""
+    @contextlib.contextmanager
+    def answering(self) -> Iterator[None]:
+        """Draws each figure that one input makes or changes. Outside of this, as in a script, none is drawn."""
+        self._figure, self._is_watched = None, True
+        try:
+            yield
+            self._draw_last()
+        finally:
+            self._is_watched = False
+
+    def _draw_last(self) -> None:
         figure, self._figure = self._figure, None
         if figure:
             self.draw(figure)

@@ -39,9 +39,9 @@ class Easel:
             raise RevError(f"{user} cannot add to a picture of several panels. Plot one parameter, with one type.")
         return panel
 
-    def show(self, workspace: Workspace, figure: Figure) -> None:
+    def show(self, workspace: Workspace, figure: Figure, is_new: bool = False) -> None:
         self.figure = figure
-        workspace.sink.show(figure)
+        workspace.sink.show(figure, is_new)
 
 
 def picture(name: str, looks: str, example: str, adds: bool = False) -> Callable[[F], F]:
@@ -68,7 +68,7 @@ def picture(name: str, looks: str, example: str, adds: bool = False) -> Callable
                 figure = replace(easel.current(name), panels=[_overlaid(look.beneath, figure.panels[0])])
             look.apply(figure.panels[0])
             easel.series = easel.series[: look.series] + samples
-            easel.show(workspace, figure)
+            easel.show(workspace, figure, is_new=not look.beneath)
 
         def signature() -> list[Parameter]:
             hints = get_type_hints(Look, include_extras=True)
