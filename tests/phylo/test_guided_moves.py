@@ -168,7 +168,7 @@ def test_rates_and_ages_keep_their_prior_under_automatic_moves(rev):
     rev("dated ~ dnPhyloCTMC(time, fnJC(4), branchRates=r); dated.clamp(data)")
     rev("figures := [time.rootAge(), m, r[1], r[7]]; whole = model(time)")
     assert_means(sampled(rev, "VectorMoves()", 8000, ", likelihoodHeat=0"), [1.6, 5, 0.25, 0.25])
-    assert "up_down.addVariable(m, up=TRUE)" in rev.notes
+    assert "mvLearnedTreeScale(time, m" in rev.notes and "mvParsimonySPR(tree=time, rates=r" in rev.notes
 
 
 def test_changes_are_counted_over_partitions_and_blocks(rev):
@@ -199,6 +199,7 @@ def test_changes_are_counted_over_partitions_and_blocks(rev):
         ("mvBranchLengthStep(tree)", "stochastic"),
         ("rooted ~ dnUniformTopology(taxa, rooted=TRUE); mvParsimonySPR(rooted, x, total)", "8 branches"),
         ("time ~ dnCoalescent(1, taxa); mvParsimonySPR(time, [total])", "8 branches"),
+        ("time ~ dnCoalescent(1, taxa); r ~ dnDirichlet(rep(1, 8)); mvRateAgeBetaShift(time, r)", "sum of 1"),
         ("time ~ dnCoalescent(1, taxa); mvCladeJump(time, rep(1.0, 8))", "stochastic"),
     ],
 )

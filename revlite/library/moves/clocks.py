@@ -9,14 +9,15 @@ from revlite.engine.proposal import Changed, Step
 from revlite.errors import RevError
 from revlite.graph.annotations import RealPos, RealPositives
 from revlite.graph.call import RNG, Call
-from revlite.graph.node import AnyNode, Node
+from revlite.graph.node import Node
 from revlite.jit import Matrix, Rng, Vector, kernel
 from revlite.jit.scalar import log
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
-from revlite.library.moves.learned import NOTHING, learning
-from revlite.library.moves.targets import real_numbers, variables
+from revlite.library.moves.learned import learning
+from revlite.library.moves.targets import NOTHING, real_numbers, variables
 from revlite.library.phylo.examples import RELAXED
+from revlite.library.phylo.moves.targets import branch_rates
 from revlite.library.phylo.priors.laws import root_is_free
 from revlite.library.phylo.types import TimeTree
 from revlite.maths.proposals import joint
@@ -27,14 +28,6 @@ from revlite.phylo.tree import TreeArrays
 Rates: TypeAlias = Node[RealPositives | list[RealPositives]]
 
 
-def _branch_rates(tree: AnyNode, rates: AnyNode) -> Changed:
-    branches = tree.value.n_nodes - 1
-    for vector in rates.value if rates.type.depth > 1 else [rates.value]:
-        if len(vector) != branches:
-            raise RevError(f"The tree has {branches} branches, but '{rates}' has {len(vector)} rates.")
-    return real_numbers(rates)
-
-
 @move("mvCladeScale", example=RELAXED + "moves = [mvCladeScale(tree, rates, weight=3)]")
 def clade_scale(tree: Stochastic[TimeTree], rates: Rates, sigma: RealPos = 0.1) -> Call[float]:
     """Scales the ages in a clade by about exp(`sigma`) either way, and keeps each branch's rate times time.
@@ -42,13 +35,13 @@ def clade_scale(tree: Stochastic[TimeTree], rates: Rates, sigma: RealPos = 0.1) 
     `rates` has a rate for each branch, or is a vector of such vectors.
     """
     step = Step(sigma, "sigma", most=10)
-    return Call(clocks.scale_clade, RNG, Changed(tree), _branch_rates(tree, rates), root_is_free(tree), step)
+    return Call(clocks.scale_clade, RNG, Changed(tree), branch_rates(tree, rates), root_is_free(tree), step)
 
 
 @move("mvRootExchange", example=RELAXED + "moves = [mvRootExchange(tree, rates)]")
 def root_exchange(tree: Stochastic[TimeTree], rates: Rates) -> Call[float]:
     """Moves the root into a neighbouring branch, with `rates` that keep all lengths of the unrooted tree."""
-    return Call(clocks.exchange_at_root, RNG, Changed(tree), _branch_rates(tree, rates))
+    return Call(clocks.exchange_at_root, RNG, Changed(tree), branch_rates(tree, rates))
 
 
 @move(
@@ -75,7 +68,7 @@ def learned_tree_scale(
     Changed(*x, *filter(None, [tree, rootAge, rates]))
     changed = variables(*x) if x else NOTHING
     ages = Changed(tree), real_numbers(rootAge) if rootAge else NOTHING, root_is_free(tree) or bool(rootAge)
-    scaled = *ages, _branch_rates(tree, rates) if rates else NOTHING, np.zeros(1)
+    scaled = *ages, branch_rates(tree, rates) if rates else NOTHING, np.zeros(1)
     return Call(_leap_with_ages, RNG, changed, *scaled, *learning("mvLearnedTreeScale", x, angle, is_scaled=True))
 
 

@@ -16,14 +16,13 @@ from revlite.jit.scalar import log
 from revlite.language.signature import Stochastic
 from revlite.library.moves.adaptive import ranges
 from revlite.library.moves.declare import move
-from revlite.library.moves.targets import MOST_LOG_WIDTH, carried, is_positive, real_numbers, variables
+from revlite.library.moves.targets import MOST_LOG_WIDTH, NOTHING, carried, is_positive, real_numbers, variables
 from revlite.library.phylo.moves.targets import own_lengths
 from revlite.library.phylo.types import BRANCH_LENGTH_TREE, BranchLengthTree, TimeTree
 from revlite.maths.proposals import joint
 from revlite.maths.proposals.adaptive import new_lesson
 from revlite.phylo.tree import TreeArrays
 
-NOTHING = np.zeros(0)
 WIDEST_ANGLE = 2 * math.pi / 3  # beyond a right angle, a step goes to the other side of the mean
 
 

@@ -12,6 +12,7 @@ from revlite.library.distributions.jumps import Jump
 from revlite.library.distributions.mixtures import Mixture
 
 MOST_LOG_WIDTH = 1e3  # of a scaling move's window
+NOTHING = np.zeros(0)  # the operand for a vector that is not given
 
 
 def variables(*nodes: AnyNode) -> Changed:

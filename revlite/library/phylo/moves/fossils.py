@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from revlite.engine.proposal import Changed, Step
+from revlite.engine.proposal import Step
 from revlite.graph.annotations import RealPos, String
 from revlite.graph.call import RNG, Call
 from revlite.graph.node import AnyNode, Node
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
 from revlite.library.phylo.examples import WITH_FOSSILS
+from revlite.library.phylo.moves.targets import binary_tree
 from revlite.library.phylo.types import TimeTree
 from revlite.phylo.editing import fossils_of
 from revlite.phylo.priors.tips import tip_ages
@@ -25,7 +26,7 @@ Age = Node[RealPos] | None
 def collapse_expand_fossil_branch(tree: Stochastic[TimeTree], origin: Age = None) -> Call[float]:
     """Turns a fossil tip into a sampled ancestor, or back. `origin` is by default that of the tree's distribution."""
     tips = np.array(fossils_of(tree.value), np.int64)
-    return Call(collapse_or_expand, RNG, Changed(tree), tips, _origin(tree, origin))
+    return Call(collapse_or_expand, RNG, binary_tree(tree), tips, _origin(tree, origin))
 
 
 @move(
@@ -70,4 +71,4 @@ def _slide(tree: AnyNode, origin: Age, most: Age, least: Age, tip: str | Taxon |
     wanted = range(tree.value.n_tips) if tip is None else [tree.value.tip(str(tip))]
     tips = np.array([each for each in fossils_of(tree.value) if each in wanted and youngest[each] < oldest[each]], int)
     fossils = Fossils(tips, youngest[tips], oldest[tips])
-    return Call(slide_fossil, RNG, Changed(tree), fossils, least or 0.0, most or inf, _origin(tree, origin), width)
+    return Call(slide_fossil, RNG, binary_tree(tree), fossils, least or 0.0, most or inf, _origin(tree, origin), width)

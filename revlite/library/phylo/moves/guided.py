@@ -11,15 +11,16 @@ from revlite.graph.node import AnyNode, Node
 from revlite.jit import Matrix, Vector
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
+from revlite.library.moves.targets import NOTHING
 from revlite.library.phylo.examples import RELAXED, UNROOTED
 from revlite.library.phylo.moves.scouting import SCOUTS_VISIT, jump_or_explore, step_age_or_rate
 from revlite.library.phylo.moves.targets import (
-    NOTHING,
+    binary_tree,
+    branch_rates,
     characters_on,
     lengths_and_total,
     own_lengths,
     tree_with_lengths,
-    tree_with_rates,
 )
 from revlite.library.phylo.priors.laws import root_is_free
 from revlite.library.phylo.types import BranchLengthTree, TimeTree
@@ -52,7 +53,7 @@ def dated_parsimony_spr(tree: Stochastic[TimeTree], rates: ByBranch = None) -> C
 
     Given the branch `rates`, it changes that of the subtree's stem against the stem's duration.
     """
-    changed = tree_with_rates(tree, rates)
+    changed = binary_tree(tree), branch_rates(tree, rates) if rates else NOTHING
     return Call(regraft_in_time, RNG, *changed, root_is_free(tree), new_guide(tree.value, characters_on(tree)))
 
 
@@ -74,9 +75,10 @@ def clade_jump(
 @move("mvCladeJump", adapts=True, example=RELAXED + "moves = [mvNarrow(tree), mvCladeJump(tree, rates)]")
 def dated_clade_jump(tree: Stochastic[TimeTree], rates: ByBranch = None, scouting: Probability = 1.0) -> Call[float]:
     """Rebuilds part of a time tree from clades that the chain has visited, with the ages and `rates` that they had."""
-    regraft = dated_parsimony_spr(tree, rates)
+    regraft, spread = dated_parsimony_spr(tree, rates), np.ones(1)
     changed = regraft.operands[1:3]
-    return _with_scout(tree, (*changed, NOTHING), scouting, regraft, Call(step_age_or_rate, RNG, *changed), np.ones(1))
+    step = Call(step_age_or_rate, RNG, *changed, spread)
+    return _with_scout(tree, (*changed, NOTHING), scouting, regraft, step, spread)
 
 
 def _with_scout(

@@ -9,7 +9,7 @@ from revlite.engine.proposal import Posterior, ln_ratio
 from revlite.jit import Rng, Task, Vector, invoke, kernel
 from revlite.jit.scalar import exp
 from revlite.maths.steps import pick, window
-from revlite.phylo.proposals.ages import scale_ages, slide_node
+from revlite.phylo.proposals.ages import scale_ages, scale_node
 from revlite.phylo.proposals.hung import Hung, hang, put_back
 from revlite.phylo.proposals.surgery import root_of, set_age
 from revlite.phylo.tree import TreeArrays
@@ -19,7 +19,6 @@ REGRAFTS, JUMPS = 0.6, 0.15  # shares of the steps; the others change a length
 HEAT = 0.5  # for changes of the topology. Lengths stay cold, to suit the chain.
 SCOUTS_VISIT = 0.02  # what a visit to a clade counts, where one of the chain's counts 1
 GROWTH, SHRINKAGE = 1.02, 0.99  # of the step for lengths, so that a third are accepted
-RATE_WINDOW = 1.0
 
 
 @kernel
@@ -81,10 +80,10 @@ def _fit_root(tree: TreeArrays, rates: Vector, age: float) -> None:
 
 
 @kernel
-def step_age_or_rate(rng: Rng, tree: TreeArrays, rates: Vector) -> float:
+def step_age_or_rate(rng: Rng, tree: TreeArrays, rates: Vector, width: float) -> float:
     """What a scout on a time tree does in place of a step of a length."""
     if not len(rates) or rng.random() < 0.5:
-        return slide_node(rng, tree)
-    ln_factor = window(rng, RATE_WINDOW)
+        return scale_node(rng, tree, width)
+    ln_factor = window(rng, width)
     rates[pick(rng, len(rates))] *= exp(ln_factor)
     return ln_factor

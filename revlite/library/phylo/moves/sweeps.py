@@ -20,10 +20,10 @@ from revlite.jit.scalar import divide, exp, log
 from revlite.language.signature import Stochastic
 from revlite.library.automatic.plan import sources
 from revlite.library.moves.declare import move
-from revlite.library.moves.targets import variables
+from revlite.library.moves.targets import NOTHING, variables
 from revlite.library.phylo.examples import DATED, UNROOTED
 from revlite.library.phylo.moves.guided import FIRST_STEP, Total
-from revlite.library.phylo.moves.targets import NOTHING, check_branches, lengths_and_total, observed_on, own_lengths
+from revlite.library.phylo.moves.targets import check_branches, lengths_and_total, observed_on, own_lengths
 from revlite.library.phylo.types import BranchLengthTree, TimeTree
 from revlite.maths.steps import bactrian
 from revlite.phylo.likelihood.hanging import CENTRE

@@ -2,23 +2,27 @@
 
 from typing import Any
 
-import numpy as np
-
 from revlite.engine.proposal import Changed
 from revlite.errors import RevError
 from revlite.graph.node import AnyNode
 from revlite.graph.types import SIMPLEX
-from revlite.library.moves.targets import real_numbers, variables
+from revlite.library.moves.targets import NOTHING, real_numbers, variables
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
 from revlite.library.phylo.substitution.sites import ctmc_of
 from revlite.library.phylo.types import TREE
+from revlite.phylo.measures import is_binary
 from revlite.phylo.parsimony import Characters
 
-NOTHING = np.zeros(0)  # for a vector that is not given
+
+def binary_tree(tree: AnyNode) -> Changed:
+    changed = variables(tree)
+    if not is_binary(tree.value):
+        raise RevError(f"This move is for binary trees, and '{tree}' is not one.")
+    return changed
 
 
 def own_lengths(tree: AnyNode) -> Changed:
-    changed = variables(tree)
+    changed = binary_tree(tree)
     if getattr(tree.law, "lengths", True) is None:
         raise RevError(f"'{tree}' is a bare topology. Its lengths are those that treeAssembly gives it: move these.")
     return changed
@@ -33,28 +37,22 @@ def lengths_and_total(lengths: AnyNode | None, total: AnyNode | None) -> tuple[A
 
 
 def tree_with_lengths(tree: AnyNode, lengths: AnyNode | None, total: AnyNode | None) -> tuple[Any, Any, Any]:
-    _check_binary(tree)
     if lengths:
         check_branches(tree, lengths)
-    return variables(tree) if lengths else own_lengths(tree), *lengths_and_total(lengths, total)
+    return binary_tree(tree) if lengths else own_lengths(tree), *lengths_and_total(lengths, total)
 
 
-def tree_with_rates(tree: AnyNode, *rates: AnyNode | None) -> tuple[Changed, Any]:
-    _check_binary(tree)
-    given = [vector for vector in rates if vector]
-    for vector in given:
-        check_branches(tree, vector)
-    return variables(tree), real_numbers(*given) if given else NOTHING
+def branch_rates(tree: AnyNode, *vectors: AnyNode) -> Changed:
+    """Each has a rate for each branch, or is a vector of such vectors."""
+    for rates in vectors:
+        check_branches(tree, rates, "rates")
+    return real_numbers(*vectors)
 
 
-def _check_binary(tree: AnyNode) -> None:
-    if tree.value.n_nodes != 2 * tree.value.n_tips - 2 + tree.value.rooted:
-        raise RevError(f"This move is for binary trees, and '{tree}' is not one.")
-
-
-def check_branches(tree: AnyNode, vector: AnyNode) -> None:
-    if len(vector.value) != tree.value.root:
-        raise RevError(f"The tree has {tree.value.root} branches, but '{vector}' has {len(vector.value)} elements.")
+def check_branches(tree: AnyNode, numbers: AnyNode, what: str = "lengths") -> None:
+    for vector in numbers.value if numbers.type.depth > 1 else [numbers.value]:
+        if len(vector) != tree.value.root:
+            raise RevError(f"The tree has {tree.value.root} branches, but '{numbers}' has {len(vector)} {what}.")
 
 
 def observed_on(tree: AnyNode) -> list[AnyNode]:

@@ -4,16 +4,18 @@ from math import inf
 
 import numpy as np
 
-from revlite.engine.proposal import ACCEPT, POSTERIOR, Changed, Posterior, Step, ln_ratio
+from revlite.engine.proposal import ACCEPT, POSTERIOR, Posterior, Step, ln_ratio
 from revlite.graph.annotations import RealPos
 from revlite.graph.call import RNG, Call
 from revlite.jit import Ints, Rng, Vector, kernel
 from revlite.jit.scalar import exp
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
+from revlite.library.moves.targets import MOST_LOG_WIDTH
 from revlite.library.phylo.examples import DATED, UNROOTED
-from revlite.library.phylo.moves.targets import own_lengths
+from revlite.library.phylo.moves.targets import binary_tree, own_lengths
 from revlite.library.phylo.types import BranchLengthTree, TimeTree
+from revlite.maths.steps import pick_weighted
 from revlite.phylo.proposals import dated, unrooted
 from revlite.phylo.proposals.dated import list_places, move_to
 from revlite.phylo.proposals.surgery import pick_grandchild
@@ -23,50 +25,50 @@ from revlite.phylo.tree import TreeArrays
 @move("mvNNI", example=UNROOTED + "moves = [mvNNI(tree, weight=2)]")
 def nearest_neighbour_interchange(tree: Stochastic[BranchLengthTree]) -> Call[float]:
     """Swaps two subtrees across an inner branch."""
-    return Call(unrooted.interchange_neighbours, RNG, Changed(tree))
+    return Call(unrooted.interchange_neighbours, RNG, binary_tree(tree))
 
 
 @move("mvSPR", example=UNROOTED + "moves = [mvSPR(tree)]")
 def subtree_prune_and_regraft(tree: Stochastic[BranchLengthTree]) -> Call[float]:
     """Moves a subtree into any other branch."""
-    return Call(unrooted.prune_and_regraft, RNG, Changed(tree))
+    return Call(unrooted.prune_and_regraft, RNG, binary_tree(tree))
 
 
 @move("mvSubtreeSwap", example=UNROOTED + "moves = [mvSubtreeSwap(tree)]")
 def subtree_swap(tree: Stochastic[BranchLengthTree]) -> Call[float]:
     """Swaps any two subtrees that do not overlap."""
-    return Call(unrooted.swap_subtrees, RNG, Changed(tree))
+    return Call(unrooted.swap_subtrees, RNG, binary_tree(tree))
 
 
 @move("mvBranchLengthScale", example=UNROOTED + "moves = [mvBranchLengthScale(tree, weight=5)]", target=0.234)
 def branch_length_scale(tree: Stochastic[BranchLengthTree], delta: RealPos = 1.0) -> Call[float]:
     """Multiplies one branch length by exp(`delta` u), with u uniform from -1/2 to 1/2."""
-    return Call(unrooted.scale_branch, RNG, own_lengths(tree), Step(delta, most=1e3))
+    return Call(unrooted.scale_branch, RNG, own_lengths(tree), Step(delta, most=MOST_LOG_WIDTH))
 
 
 @move("mvNNI", example=DATED + "moves = [mvNNI(tree, weight=2)]")
 def dated_neighbour_interchange(tree: Stochastic[TimeTree]) -> Call[float]:
     """Swaps a node of a time tree with its uncle, and scales both subtrees to new ages."""
-    return Call(dated.interchange_and_redate, RNG, Changed(tree))
+    return Call(dated.interchange_and_redate, RNG, binary_tree(tree))
 
 
 @move("mvNarrow", example=DATED + "moves = [mvNarrow(tree, weight=4)]")
 def narrow_exchange(tree: Stochastic[TimeTree]) -> Call[float]:
     """Swaps a node with its uncle, if the uncle is younger than the parent. No age changes."""
-    return Call(dated.exchange_narrowly, RNG, Changed(tree))
+    return Call(dated.exchange_narrowly, RNG, binary_tree(tree))
 
 
 @move("mvFNPR", example=DATED + "moves = [mvFNPR(tree)]")
 def fixed_age_prune_and_regraft(tree: Stochastic[TimeTree]) -> Call[float]:
     """Moves a subtree into another branch that spans the age of its parent. No age changes."""
-    return Call(dated.regraft_at_same_age, RNG, Changed(tree), np.zeros(tree.value.n_nodes, np.int64))
+    return Call(dated.regraft_at_same_age, RNG, binary_tree(tree), np.zeros(tree.value.n_nodes, np.int64))
 
 
 @move("mvGPR", example=DATED + "moves = [mvGPR(tree)]")
 def gibbs_prune_and_regraft(tree: Stochastic[TimeTree]) -> Call[float]:
     """As `mvFNPR`, but tries every such branch and chooses by posterior probability."""
     size = tree.value.n_nodes
-    return Call(_regraft_by_posterior, RNG, Changed(tree), POSTERIOR, np.zeros(size, np.int64), np.zeros(size))
+    return Call(_regraft_by_posterior, RNG, binary_tree(tree), POSTERIOR, np.zeros(size, np.int64), np.zeros(size))
 
 
 @kernel
@@ -85,10 +87,7 @@ def _regraft_by_posterior(rng: Rng, tree: TreeArrays, posterior: Posterior, plac
         others += weights[place]
     if not others > 0:
         return -inf
-    chosen, left = 0, rng.random() * others - weights[0]
-    while left >= 0 and chosen < count - 1:
-        chosen += 1
-        left -= weights[chosen]
+    chosen = pick_weighted(rng, weights[:count])
     if rng.random() * (others - weights[chosen] + exp(-best)) >= others:
         return -inf
     if chosen < count - 1:
