@@ -1,12 +1,13 @@
 """`--check` finds every fault at once, and leaves no trace."""
 
+import math
 import re
 
 import pytest
 
 from revlite.jit.cache import on_compile
 from revlite.library import registry
-from revlite.shell import rehearsal
+from revlite.shell.checking import rehearsal
 from revlite.shell.cli import main
 
 COIN = "p ~ dnBeta(1, 1)\nk ~ dnBinomial(p, 10)\nk.clamp(7)\n"
@@ -17,6 +18,7 @@ CHAIN = 'chain = mcmc(model(p), [mnModel(filename="out/coin.log", printgen=10)],
 def check(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(rehearsal, "TRIAL_SECONDS", 0.005)
+    monkeypatch.setattr(rehearsal, "COMPILE_SECONDS", math.inf)
 
     def run(text):
         (tmp_path / "a.Rev").write_text(text, encoding="utf-8")

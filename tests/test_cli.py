@@ -54,6 +54,7 @@ def test_seed_options_and_version(command):
         (["missing.Rev"], 1, "no file 'missing.Rev'"),
         (["."], 1, "Cannot read"),
         (["-o", "outputPrecison=3"], 1, "Did you mean 'outputPrecision'"),
+        (["--precompile", "a.Rev"], 1, "takes no script"),
         (["-o", "threads"], 2, "KEY=VALUE"),
         (["-s", "-1"], 2, "whole number"),
     ],

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from revlite.errors import RevError
+from revlite.files import write_text
 from revlite.graph.annotations import Bool, String
 from revlite.language.declare import procedure
 from revlite.language.workspace import Workspace
@@ -29,7 +30,6 @@ def save_history(workspace: Workspace, file: String, overwrite: Bool = False) ->
     if path.exists() and not overwrite and file not in history.saved_as:
         raise RevError(f"'{file}' already exists. Choose another name, or add overwrite=TRUE.")
     header = [] if history.seed is None else [f"# To repeat the same draws, run this with: revlite -s {history.seed}"]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join([*header, *history.statements, ""]), encoding="utf-8")
+    write_text(path, "\n".join([*header, *history.statements, ""]))
     history.saved_as.add(file)
     workspace.sink.note(f"Saved {len(history.statements)} statements in '{file}'.")

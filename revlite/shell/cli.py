@@ -33,6 +33,8 @@ def main(arguments: Sequence[str]) -> int:
         traceback=flags.traceback,
     )
     try:
+        if (script or flags.expr) and (flags.install_kernel or (flags.precompile and not flags.check)):
+            raise RevError("That flag takes no script. To compile what a script needs, use --check --precompile.")
         if flags.install_kernel or flags.kernel:
             return _jupyter(session, flags.kernel)
         if flags.precompile and not flags.check:
@@ -55,7 +57,7 @@ def main(arguments: Sequence[str]) -> int:
 
 def _run(session: Session, sources: list[Source], flags: argparse.Namespace) -> bool:
     if flags.check:
-        from revlite.shell.check import check
+        from revlite.shell.checking.checker import check
 
         if not sources:
             raise RevError("--check needs a script.")

@@ -26,7 +26,7 @@ from revlite.library import registry
 from revlite.library.analyses import marginal, mcmc, optimize, predictive
 from revlite.library.analyses.sites import Runs, prepared
 from revlite.library.workspace import descending, source
-from revlite.shell.trial import estimate
+from revlite.shell.checking.trial import estimate
 from revlite.sink import Sink
 
 TRIAL_SECONDS, FULL_TRIALS = 0.3, 6  # further trials get ever shorter, as a loop may hold hundreds

@@ -1,18 +1,17 @@
-"""`--check`: runs a script without its sampling and writing, and reports all that is wrong with it."""
+"""Runs a script without its sampling and writing, and reports all that is wrong with it."""
 
 import contextlib
 import re
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
-from revlite.errors import Quit, RevError, Source, nearest
+from revlite.errors import Quit, RevError, Source
 from revlite.files import read_script
 from revlite.graph.model import OutsideModel
-from revlite.language.declare import Builtin
 from revlite.language.functions import walk
 from revlite.library.plots.easel import Easel, NoPicture
-from revlite.shell.rehearsal import Rehearsal, Unknowable
+from revlite.shell.checking.names import require_known
+from revlite.shell.checking.rehearsal import Rehearsal, Unknowable
 from revlite.shell.session import Session
 from revlite.syntax import ast
 from revlite.syntax.parser import Malformed, parse_past_errors
@@ -82,28 +81,12 @@ class Checker:
     def look_up_names(self) -> None:
         """Report unknown functions, methods and labels in what did not run, too."""
         own = self._undefined | {part.name for part in self._parts if isinstance(part, ast.Definition)}
-        registry = self.workspace.registry
-        for part in self._parts:
-            try:
-                if isinstance(part, ast.MethodCall):
-                    if part.name not in registry.methods:
-                        is_known = f".{part.name}" in registry.unsupported()
-                        cause = "is not supported yet." if is_known else "does not exist."
-                        raise RevError(f"The method '{part.name}' {cause}")
-                    self._require_labels(part, registry.methods[part.name])
-                elif isinstance(part, ast.Call) and part.name not in own and not self._may_be_lost(part.name):
-                    self.workspace.site(part.name, ()).require()
-                    self._require_labels(part, registry.functions.get(part.name, ()))
-            except RevError as error:
-                self._report(error.at(part.span))
-
-    def _require_labels(self, call: ast.Call | ast.MethodCall, overloads: Sequence[Builtin]) -> None:
-        known = [label for builtin in overloads for parameter in builtin.parameters for label in parameter.labels]
-        for label in filter(None, (argument.label for argument in call.arguments)):
-            if not any(each.startswith(label) for each in known):
-                if any(f"{each.name}({label}=)" in self.workspace.registry.unsupported() for each in overloads):
-                    raise RevError(f"RevBayes's argument '{label}' of {call.name} is not supported yet.")
-                raise RevError(f"{call.name}: there is no argument '{label}'.{nearest(label, known)}")
+        for call in (part for part in self._parts if isinstance(part, ast.Call | ast.MethodCall)):
+            if isinstance(call, ast.MethodCall) or not (call.name in own or self._may_be_lost(call.name)):
+                try:
+                    require_known(self.workspace, call)
+                except RevError as error:
+                    self._report(error.at(call.span))
 
     def _attempt(self, statement: ast.Syntax, parts: list[ast.Syntax]) -> None:
         error = self.session.attempt(self.workspace, statement)
