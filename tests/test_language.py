@@ -43,6 +43,7 @@ def test_a_long_chain_of_nodes_follows_its_root(rev):
         ("x <- T", "TRUE"),
         ('["a", "b"] == "a"', "Compare each element"),
         ("y ~ dnNormal([1, 2], 1)", "in a for loop"),
+        ("tab[1] <- 3", "one of Rev's constants"),
         ("x ~ 3", "must be a distribution"),
         ('1 * "a"', "operator '*'"),
         ('if ("a") 1', "condition"),

@@ -41,6 +41,8 @@ def assignable(target: Syntax, operator: Word) -> ast.Name | ast.Index:
         base = base.vector
     if isinstance(base, ast.Name) and isinstance(target, ast.Name | ast.Index):
         return target
+    if isinstance(base, ast.Literal) and base.span.text.isalpha():
+        raise RevError(f"'{base.span.text}' is one of Rev's constants, so a variable needs another name.", base.span)
     hint = " To compare two values, write '=='." if operator.text == "=" else ""
     raise RevError(f"'{operator.text}' needs a variable to change, such as x or x[i].{hint}", target.span)
 

@@ -141,3 +141,12 @@ def test_no_density_raises(family):
         pairs = zip(family.fields, family.test_points[0], strict=True)
         point = [usual if field.is_vector else float(rng.choice(wild)) for field, usual in pairs]
         assert isinstance(family.density(operator.call, float(rng.choice(wild)), *point), float)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "variance"),
+    [("5, 5.000001", 1e-12 / 12), ("300, Inf", 300.0**-2 - 6 * 300.0**-4)],  # nearly uniform; Mills's series
+)
+def test_a_truncated_normal_s_variance_survives_cancellation(rev, bounds, variance):
+    rev(f"law = dnNormal(0, 1, {bounds})")
+    assert rev.workspace.variables["law"].value.moments()[1] == pytest.approx(variance, rel=1e-5, abs=0)

@@ -1,6 +1,6 @@
 """Families between two bounds."""
 
-from math import inf, isinf, pi
+from math import inf, pi
 
 import numpy as np
 
@@ -145,19 +145,11 @@ class Loguniform:
         return np.exp(np.log(low) + (np.log(high) - np.log(low)) * rng.random())  # type: ignore[no-any-return]
 
 
-def truncated_normal_moments(mean: float, sd: float, low: float, high: float) -> tuple[float, float]:
-    a, b = (low - mean) / sd, (high - mean) / sd
-    at_a, at_b = (exp(ln_normal(z, 0, 1) - ln_normal_mass(a, b)) for z in (a, b))
-    shift = at_a - at_b
-    return mean + sd * shift, sd * sd * (1 + (0 if isinf(a) else a * at_a) - (0 if isinf(b) else b * at_b) - shift**2)
-
-
 @family(
     "dnNormal dnNorm",
     example="age ~ dnNormal(mean=75, sd=2.5, min=0, max=1000)",
     needs="sd > 0, min < max",
     support=lambda mean, sd, low, high: (low, high),
-    moments=truncated_normal_moments,
     reference=lambda stats, mean, sd, low, high: stats.truncnorm((low - mean) / sd, (high - mean) / sd, mean, sd),
     test_points=[(1, 2, -1, 2), (0.5, 1, 0, inf), (0, 1, 40, 41), (0, 1, -inf, -3)],
 )
