@@ -23,7 +23,7 @@ n ~ dnPoisson(3)
 def check(rev, model, moves="", generations=300):
     """Each record's densities and deterministic values equal those that Python computes from its free nodes."""
     rev(f"{model}\nchain = mcmc(model(root), {moves or 'VectorMoves()'})")
-    chain = rev.workspace.variables["chain"].value.replicates[0].chain
+    chain = rev.workspace.variables["chain"].value.jobs[0].chain
     model, seen = chain.model, set()
     for generation in range(10, generations, 10):
         list(chain.advance(generation))
@@ -102,7 +102,7 @@ def test_pauses_do_not_change_the_chain(rev):
 
     def final(*stops):
         rev("seed(4); chain = mcmc(model(a, b), [mvSlide(a, weight=3), mvScale(b, weight=2)])")
-        sampler = rev.workspace.variables["chain"].value.replicates[0].chain.sampler
+        sampler = rev.workspace.variables["chain"].value.jobs[0].chain.sampler
         for proposals in stops:
             sampler.sample(100, proposals)
         return sampler.now().records.tolist()

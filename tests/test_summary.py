@@ -100,3 +100,9 @@ def test_refusals(rev, script, message):
     write_log(rev, "b.log", y=noise(10))
     with pytest.raises(RevError, match=message):
         rev(script)
+
+
+def test_a_variable_may_be_named_like_a_counter(rev):
+    rev('state ~ dnNormal(0, 1); mcmc(model(state), [mnModel(filename="a.log")]).run(100)')
+    names = [line.split()[0] for line in rev('summary("a.log")').splitlines() if line]
+    assert "state" in names and "Iteration" not in names

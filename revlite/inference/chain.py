@@ -71,7 +71,7 @@ class Chain:
 
     def ignore_data(self, is_ignored: bool) -> None:
         """Go on under the prior, or under the recipe's own model again."""
-        self._restore(self.saved() | {"under_prior": is_ignored})
+        self._restore(self.saved() | {"under_prior": is_ignored}, may_redraw=True)
 
     def advance(self, last: int, tuning_interval: int = 0, deadline: float = math.inf) -> Iterator[Samples]:
         """Run to generation `last`, or until `time.monotonic()` passes the deadline, and yield what is recorded."""
@@ -136,7 +136,7 @@ class Chain:
             "rng": self.rng.bit_generator.state,
         }
 
-    def _restore(self, saved: Saved) -> None:
+    def _restore(self, saved: Saved, may_redraw: bool = False) -> None:
         for name, node in self._unobserved().items():
             if name in saved["values"]:
                 node.put(rebuilt(node.value, _shaped_like(fields_of(node.value) or [], saved["values"][name], name)))
@@ -146,10 +146,10 @@ class Chain:
         self.is_under_prior = saved["under_prior"]
         self.model.ignored = {self.model.find(node) for node in self.recipe.model.ignored}
         self.model.ignored |= {node for node in self.model.stochastic if node.clamped and self.is_under_prior}
-        self._start()
+        self._start(may_redraw=may_redraw)
         self.sampler.generation, self.sampler.proposal = saved["generation"], saved["proposal"]
         self._restore_moves(saved["moves"])
-        if len(sums := saved.get("gauges", ())) == self.sampler.gauges.sums.size:
+        if len(sums := saved.get("gauges", ())) == self.sampler.gauges.sums.size and not self.changed_moves:
             self.sampler.gauges.sums.flat = sums
         self.sampler.reschedule()
 
@@ -181,8 +181,10 @@ class Chain:
     def _move_names(self) -> list[str]:
         return distinct(f"{proposal.name}({proposal.subject})" for proposal in self.sampler.proposals)
 
-    def _start(self, starts: Sequence[Start] = ()) -> None:
+    def _start(self, starts: Sequence[Start] = (), may_redraw: bool = True) -> None:
         if not self._lower(starts):
+            if not may_redraw:
+                raise RevError("The checkpoint's values have density 0 in this model, so no run can go on from them.")
             find_start(self.model, self.rng, self.recipe.tries)
             if not self._lower(starts):
                 raise RevError("The chain cannot start: the density of its first values is not finite.")

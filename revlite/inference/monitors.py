@@ -1,5 +1,6 @@
 """Monitors turn a chain's samples into text."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -92,18 +93,23 @@ class Table(Writer):
 
     def cells(self, samples: Samples) -> tuple[list[Any], list[str]]:
         """The columns under `titles`, and the format of each."""
-        real = f"%.{self.setting.digits}g"
         columns: list[Any] = []
         formats: list[str] = []
-        for node in self.nodes:
-            if is_tabular(node):
+        for node, number_format in zip(self.nodes, self._number_formats, strict=True):
+            if number_format:
                 numbers = samples.numbers(node).T.tolist()
                 columns += numbers
-                formats += [real if _is_real(node.type) else "%.0f"] * len(numbers)
+                formats += [number_format] * len(numbers)
             else:
                 columns.append([self._cell(self.text(value)) for value in samples.values(node)])
                 formats.append("%s")
         return columns, formats
+
+    @functools.cached_property
+    def _number_formats(self) -> list[str]:
+        """For each node; empty for one that is written as text."""
+        real = f"%.{self.setting.digits}g"
+        return [(real if _is_real(node.type) else "%.0f") if is_tabular(node) else "" for node in self.nodes]
 
     def text(self, value: Any) -> str:
         if isinstance(value, list | np.ndarray):

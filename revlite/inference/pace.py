@@ -3,6 +3,7 @@
 import time
 
 LONGEST_SECONDS, SHORTEST_SECONDS = 0.1, 0.003
+SHARE = 0.8  # of the time that is left
 SLOWEST, FASTEST = 2.0, 1e8  # a second
 MOST_GROWTH = 8  # at a time, since one quick stretch may be a fluke
 
@@ -15,7 +16,7 @@ class Pace:
 
     def work_before(self, deadline: float) -> int:
         """Stretches shorten as the deadline nears, so that threads which share one wait little for each other."""
-        seconds = min(LONGEST_SECONDS, max(SHORTEST_SECONDS, (deadline - time.monotonic()) / 2))
+        seconds = min(LONGEST_SECONDS, max(SHORTEST_SECONDS, SHARE * (deadline - time.monotonic())))
         return max(1, int(self.per_second * seconds))
 
     def learn(self, work: int, began: float) -> None:

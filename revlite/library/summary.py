@@ -24,7 +24,7 @@ from revlite.library.distributions.laws import Univariate, moments_of
 from revlite.sink import Tabular
 from revlite.tables.logs import burnin_rows
 
-COUNTERS = {"iteration", "replicate_id", "gen", "generation", "state", "sample"}  # in the logs of any program
+COUNTERS = {"iteration", "gen", "generation", "state", "sample"}  # as the first column of any program's log
 RUN = 'x ~ dnNormal(0, 1); chain = mcmc(model(x), [mnModel("a.log")]); chain.run(2000, verbose=FALSE); '
 
 
@@ -113,7 +113,8 @@ def of_run(workspace: Workspace, x: Mcmc, burnin: Probability = 0.1, mass: Proba
 
 
 def _columns(traces: Sequence[Trace]) -> dict[str, Vector]:
-    return {each.name: each.kept for each in traces if not each.is_text and each.name.lower() not in COUNTERS}
+    counted = traces[1:] if traces and traces[0].name.lower() in COUNTERS else traces
+    return {each.name: each.kept for each in counted if not each.is_text and each.name != "Replicate_ID"}
 
 
 def _replicates(traces: list[Trace]) -> list[dict[str, Vector]]:

@@ -31,7 +31,7 @@ def to_pandas(run: Mcmc, burnin: float = 0.0) -> Any:
     if not 0 <= burnin < 1:
         raise ValueError(f"burnin is a share of the samples, from 0 to below 1, not {burnin}.")
     tables = {}
-    for number, replicate in enumerate(run.replicates, start=1):
+    for number, replicate in enumerate(run.jobs, start=1):
         names, rows = _samples(run, replicate)
         rows = rows[int(burnin * len(rows)) :]
         tables[number] = pandas.DataFrame(rows[:, 1:], index=rows[:, 0].astype(np.int64), columns=names)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from revlite.errors import RevError
+from revlite.inference.storage.checkpoints import read_checkpoint, write_checkpoint
 
 MODEL = """
 write(">a\\nAACGTAC\\n>b\\nAACGTAT\\n>c\\nGACATAC\\n>d\\nGACGTNT\\n", filename="four.fasta")
@@ -118,6 +119,15 @@ def test_a_damaged_checkpoint_is_refused(spoil, rev):
         rev('chain.initializeFromCheckpoint("a.ckp")')
 
 
+def test_impossible_values_are_not_replaced_in_silence(rev):
+    rev(SAVED)
+    saved = read_checkpoint(rev.folder / "a.ckp")
+    saved["jobs"][0]["ladder"]["chains"][0]["values"]["rate"] = [-1.0]
+    write_checkpoint(rev.folder / "a.ckp", saved)
+    with pytest.raises(RevError, match="values have density 0"):
+        rev('chain.initializeFromCheckpoint("a.ckp")')
+
+
 def test_a_later_format_is_refused(rev):
     with zipfile.ZipFile(rev.folder / "a.ckp", "w") as archive:
         archive.writestr("checkpoint.json", json.dumps({"format": 99, "revlite": "9.0"}))
@@ -131,7 +141,7 @@ def test_format_1_still_opens(rev):
     (saved,) = json.loads(zipfile.ZipFile(stored).read("checkpoint.json"))["jobs"][0]["ladder"]["chains"]
     summary = rev(MODEL + CHAIN + 'chain.initializeFromCheckpoint("format_1.ckp"); chain.operatorSummary()')
     assert f"lambda = {saved['moves']['mvScale(rate)']['step']:.6g}" in summary
-    model = rev.workspace.variables["chain"].value.replicates[0].chain.model
+    model = rev.workspace.variables["chain"].value.jobs[0].chain.model
     assert [model.named["rate"].value] == saved["values"]["rate"]
     assert model.named["tree"].value.arrays.length.tolist() == saved["values"]["tree"][3]
     rev("chain.run(10)")

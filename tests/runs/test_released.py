@@ -54,6 +54,18 @@ def test_a_stopped_script_resumes(stopped):
         assert not any(move in stopped.said for move in ("mvScale", "mvAVMVN", "mvNNI", "mvBetaSimplex"))
 
 
+@pytest.mark.parametrize("stopped", STOPPED[3:], indirect=True)
+def test_further_stops_change_nothing(stopped, folder, signal_after):
+    """Whatever today's moves learn is in their checkpoints."""
+    broken = folder("broken", "")
+    shutil.copytree(stopped.path, broken.path, dirs_exist_ok=True)
+    assert stopped.run("--resume", "--threads", "1") == 0, stopped.said
+    for reports in (3, 5, 10**5):
+        signal_after(reports)
+        assert broken.run("--resume") in (0, 143), broken.said
+    assert "The moves differ" not in broken.said and broken.logs == stopped.logs
+
+
 def test_a_script_s_own_checkpoint_is_taken_up(stopped):
     before, script = stopped.logs, stopped.path / "job.Rev"
     ending = 'run.initializeFromCheckpoint("run.ckp")\n'

@@ -180,7 +180,7 @@ def test_tuned_heats_reach_their_target(rev):
     rev("for (i in 1:8) x[i] ~ dnNormal(0, 1)")
     rev("chain = mcmcmc(model(x), nchains=3, deltaHeat=0.01, swapInterval=1, tuneHeat=TRUE, tuneHeatTarget=0.4)")
     rev("chain.burnin(2000, 100)")
-    ladder = rev.workspace.variables["chain"].value.replicates[0].wake()
+    ladder = rev.workspace.variables["chain"].value.jobs[0].wake()
     # At heat h, minus the log density is gamma with shape 4 and rate h.
     cold, warm = stats.gamma(4).rvs((2, 100_000), random_state=1) / ladder.heats[:2, None]
     assert np.exp(np.minimum(0, (1 - ladder.heats[1]) * (cold - warm))).mean() == pytest.approx(0.4, abs=0.15)

@@ -12,7 +12,7 @@ from revlite.inference.results.digest import closing_table
 from revlite.inference.running.analysis import Site
 from revlite.inference.running.job import NOT_BEGUN, Job, Leg, Place, Setup
 from revlite.inference.running.keeper import Parts
-from revlite.inference.running.stages import FOR_EVER, NO_FILE, Rounds, Saving, Stage
+from revlite.inference.running.stages import NO_FILE, Rounds, Saving, Stage
 
 FIRST_STRIDE = 256
 FIRST_REPORT_SECONDS, MOST_BETWEEN_REPORTS = 5, 600
@@ -24,7 +24,6 @@ class Mcmc(Replicated):
 
     def __init__(self, setup: Setup, site: Site, seed: int, runs: int = 1, combine: str = "none") -> None:
         super().__init__(setup, site, seed, runs, combine, [DataSet(Place())])
-        self.replicates = self.jobs
 
     def __str__(self) -> str:
         return f"MCMC with {len(self.recipe.moves)} moves, at generation {self.generation}"
@@ -47,7 +46,7 @@ class Mcmc(Replicated):
 
         def legs(_: Job) -> list[Leg]:
             first = self.history.first
-            last = min(FOR_EVER if generations is None else first + generations, stopping.last, FOR_EVER)
+            last = stopping.last if generations is None else min(first + generations, stopping.last)
             return [Leg(first, max(last, first), tuning_interval, is_logged=True, under_prior=under_prior)]
 
         def rounds() -> Rounds:
@@ -64,8 +63,11 @@ class Mcmc(Replicated):
         return {self.output.path(job.place.of(filename)): [job] for job in self.jobs}
 
     def _abreast(self, stopping: Stopping, saving: Saving, verbose: bool) -> Rounds:
-        """Rounds that end at one generation for all runs, with checks and checkpoints between them."""
-        last = end = self.jobs[0].legs[0].last
+        """Rounds that end at one generation for all runs, with checks and checkpoints between them.
+
+        No run goes more than `stride` generations, about two turns' worth, beyond the one that is furthest behind.
+        """
+        last = end = self.jobs[0].legs[0].last  # `end` comes forward when the time is up
         stride, saves_at, reports_at = FIRST_STRIDE, 0, time.monotonic() + FIRST_REPORT_SECONDS
         while jobs := [job for job in self.jobs if not job.is_done]:
             behind = min(max(0, job.generation) if job.position == NOT_BEGUN else job.position for job in jobs)
@@ -80,10 +82,13 @@ class Mcmc(Replicated):
             until = min(end, behind + stride, check, saves_at if saves_at > behind else end)
             yield jobs, until
             reached = min(last if job.is_done else job.position for job in jobs)
-            stride = 2 * (reached - behind) + 1 if reached < until else stride * (4 if until == behind + stride else 1)
+            if reached < until:
+                stride = 2 * (reached - behind) + 1
+            elif until == behind + stride:
+                stride *= 4
             if behind < saves_at == reached:
                 self.save(saving.filename)
-            if verbose and time.monotonic() >= reports_at:
+            if verbose and reached < last and time.monotonic() >= reports_at:
                 if report := agreement(self.jobs):
                     self.output.sink.note(f"Generation {reached:,}. {report}")
                 wait = min(max(self.history.seconds / 2, FIRST_REPORT_SECONDS), MOST_BETWEEN_REPORTS)

@@ -10,6 +10,7 @@ import numpy as np
 from revlite.errors import RevError, nearest
 from revlite.graph.types import Type
 from revlite.inference.running.job import Place
+from revlite.inference.running.stages import FOR_EVER
 from revlite.inference.storage.output import Output
 from revlite.jit import Matrix, Vector
 from revlite.maths.diagnostics import effective_size, geweke_score, scale_reduction, standard_error
@@ -25,7 +26,7 @@ Test = Callable[[Matrix], bool]  # of one column, with a row for each run
 @dataclass(frozen=True)
 class Rule:
     name: str
-    last: float = math.inf  # generation
+    last: int = FOR_EVER  # generation
     seconds: float = math.inf
     test: Test | None = None
     filename: str = ""
@@ -47,7 +48,7 @@ class Stopping:
     def __init__(
         self, rules: Sequence[Rule], output: Output, places: Sequence[Place], tables: Mapping[str, str]
     ) -> None:
-        self.last = int(min([2**62, *(rule.last for rule in rules)]))
+        self.last = min([FOR_EVER, *(rule.last for rule in rules)])
         self.seconds = min([math.inf, *(rule.seconds for rule in rules)])
         self._tests = [(rule, rule.test) for rule in rules if rule.test]
         self._period = math.lcm(*(rule.frequency for rule, _ in self._tests))

@@ -20,9 +20,8 @@ def agreement(jobs: Sequence[Job], with_numbers: bool = True) -> str:
     sentences = []
     if with_numbers and (runs := settled([job.digest for job in jobs])).size:
         factors = np.nan_to_num([r_hat(values) for values in runs.transpose(2, 0, 1)[:MOST_SHOWN]])
-        sentences += [
-            f"Largest R-hat: {factors.max():.3f} ({jobs[0].digest.names[factors.argmax()]})."
-        ] * factors.any().item()
+        if factors.any():
+            sentences.append(f"Largest R-hat: {factors.max():.3f} ({jobs[0].digest.names[factors.argmax()]}).")
     nodes = stochastic_by_name(jobs[0].setup.recipe.model)
     for name in jobs[0].topologies if all(job.topologies for job in jobs) else ():
         parents = settled([job.topologies[name] for job in jobs]).astype(np.int64)

@@ -14,6 +14,8 @@ from revlite.sink import Sink
 
 BACKUP_FOLDER = ".revlite-backups"
 MOST_NOTES = 6
+# A lock on Windows would bar readers too. There, others are kept out since an open file cannot move to a backup.
+LOCKS_FILES = os.name == "posix"
 
 
 class BusyError(RevError):
@@ -43,7 +45,7 @@ def open_alone(path: Path, stands_for: Path | None = None) -> BinaryIO:
         file = path.open("ab", buffering=0)
     with contextlib.suppress(portalocker.LockException):  # some cluster file systems have no locks
         try:
-            if path.is_file():
+            if LOCKS_FILES and path.is_file():
                 portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE | portalocker.LockFlags.NON_BLOCKING)
         except portalocker.AlreadyLocked:
             file.close()
@@ -60,7 +62,8 @@ def reserved(path: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            token.unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                token.unlink()
 
 
 @dataclass
@@ -76,7 +79,9 @@ class Output:
 
     def create(self, path: Path) -> BinaryIO:
         """An empty file, as from `open_alone`."""
-        with open_alone(path):
+        with open_alone(path) as lock:
+            if not LOCKS_FILES:
+                lock.close()
             self.set_aside(path)
         file = open_alone(path)
         if path.is_file():

@@ -102,7 +102,7 @@ def plot_skyline(
 
 
 def _of_analysis(analysis: Mcmc, burnin: float) -> list[Columns]:
-    digests = [replicate.digest for replicate in analysis.replicates]
+    digests = [replicate.digest for replicate in analysis.jobs]
     if min(len(digest.rows) for digest in digests) < 2:
         raise RevError("This analysis has no samples to draw yet. Run it first.")
     kept = [digest.rows[burnin_rows(burnin, len(digest.rows)) :] for digest in digests]
