@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 from revlite.errors import RevError
-from revlite.inference.analyses import stopping
+from revlite.inference.analyses import replicates, stopping
 from revlite.inference.results.agreement import split_spread
 from revlite.inference.running.job import Leg
 from revlite.inference.storage import logs
@@ -59,6 +59,19 @@ def test_run_goes_on_after_a_full_disk(rev, monkeypatch):
     assert generations(rev.folder / "a.log") == list(range(16))
 
 
+def test_a_combined_log_is_never_left_half_written(rev, monkeypatch):
+    def half(*_):
+        yield "Iteration"
+        raise OSError(28, "No space left on device")
+
+    rev(CHAIN.replace("[mvScale(rate)]", 'nruns=2, combine="mixed"') + "chain.run(5)")
+    before = (rev.folder / "a.log").read_text()
+    monkeypatch.setattr(replicates, "combined", half)
+    with pytest.raises(RevError, match="No space left"):
+        rev("chain.run(5)")
+    assert (rev.folder / "a.log").read_text() == before and len(list(rev.folder.iterdir())) == 3
+
+
 def test_an_earlier_process_s_log_is_kept_once(rev):
     (rev.folder / "a.log").write_text("precious")
     rev((CHAIN + "chain.run(5)\n") * 2)
@@ -92,6 +105,7 @@ def test_a_checkpoint_has_one_writer(rev):
         ('mcmc(model(rate), [mnModel(filename="a.log"), mnFile(rate, filename="./a.log")])', "Two monitors"),
         ('chain.run(5, checkpointFile="a.log")', "Two monitors or checkpoints"),
         ("chain.run(5, checkpointInterval=2)", "needs a checkpointFile"),
+        ('chain.run(5, checkpointFile=".")', "is a folder"),
         ("chain.run()", "needs a number of generations"),
         ('chain.run(rules=[srMinESS(10, "b.log")])', "no monitor of this analysis writes"),
         ('chain.run(rules=[srGelmanRubin(1.1, "a.log")])', "nruns=2"),

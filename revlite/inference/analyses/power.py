@@ -13,7 +13,6 @@ from revlite.inference.monitors import Writer
 from revlite.inference.running.analysis import Analysis, Site
 from revlite.inference.running.job import Job, Leg, Place, Setup
 from revlite.inference.running.stages import Saving, Stage
-from revlite.inference.storage.logs import write_lines
 
 MOST_BLOCKS = 16
 HEADER = "state\tpower\tlikelihood\n"
@@ -102,7 +101,7 @@ class PowerPosterior(Analysis):
             yield HEADER
             yield from (read_text(part).partition("\n")[2] for part in parts)
 
-        write_lines(self.output, self.output.path(self.filename), lines())
+        self.output.write_whole(self.output.path(self.filename), lines())
 
     def _legs(self, stone: int, plan: StonePlan) -> list[Leg]:
         power = self.powers[stone]

@@ -17,7 +17,6 @@ from revlite.inference.analyses.replicates import REPLICATED, DataSet, Replicate
 from revlite.inference.running.analysis import Site
 from revlite.inference.running.job import Place
 from revlite.inference.storage.fingerprint import stochastic_by_name
-from revlite.inference.storage.logs import write_lines
 from revlite.inference.storage.output import Output
 from revlite.inference.variables import ModelTrace, as_text, from_text
 from revlite.jit import Rng
@@ -59,7 +58,7 @@ class Simulation:
                 for name, node in observed(model).items():
                     law.redraw(node, rng)
                     text = nexus_text(node.value) if isinstance(node.value, Alignment) else f"{as_text(node.value)}\n"
-                    write_lines(self.output, _file(folder / f"{PREFIX}{number}", name, node), [text])
+                    self.output.write_whole(_file(folder / f"{PREFIX}{number}", name, node), [text])
                 show(number)
         if (stale := len(_folders(folder)) - len(rows)) > 0:
             self.output.sink.note(

@@ -8,7 +8,7 @@ from revlite.graph.types import Type
 from revlite.inference.running.analysis import Analysis, Site
 from revlite.inference.running.job import Job, Leg, Place, Setup
 from revlite.inference.running.stages import Saving, Stage
-from revlite.inference.storage import logs
+from revlite.inference.storage.logs import combined
 from revlite.jit import Rng
 
 
@@ -64,9 +64,7 @@ class Replicated(Analysis):
             for group in self.groups:
                 parts = [self.output.path(job.place.of(filename)) for job in group]
                 target = self.output.path(replace(group[0].place, tag="").of(filename))
-                logs.write_lines(
-                    self.output, target, logs.combined(parts, self.tables[filename], self.combine == "mixed")
-                )
+                self.output.write_whole(target, combined(parts, self.tables[filename], self.combine == "mixed"))
 
 
 REPLICATED = Type("MonteCarloAnalysis", holds=Replicated)

@@ -20,7 +20,6 @@ from revlite.inference.results.digest import FEWEST_ROWS, digested, settled
 from revlite.inference.running.analysis import Site
 from revlite.inference.running.job import Place
 from revlite.inference.storage.fingerprint import stochastic_by_name
-from revlite.inference.storage.logs import write_lines
 from revlite.jit import Matrix, Rng
 from revlite.sink import Tabular
 
@@ -68,7 +67,7 @@ class Validation(Replicated):
 
         ranks, count = self.ranks(), len(self.groups)
         lines = ["\t".join(row) + "\n" for row in [self.names, *np.char.mod("%.4f", ranks)]]
-        write_lines(self.output, self.output.path(self.directory) / "ranks.tsv", lines)
+        self.output.write_whole(self.output.path(self.directory) / "ranks.tsv", lines)
         covered = (abs(ranks - 0.5) <= probability / 2).sum(axis=0)
         tail = FALSE_ALARM / 2 / len(self.names)
         low, high = np.searchsorted(bdtr(np.arange(count + 1), count, probability), [tail, 1 - tail])

@@ -2,17 +2,16 @@
 
 import contextlib
 import json
-import os
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from revlite import __version__
 from revlite.errors import RevError
-from revlite.inference.storage.output import writing
+from revlite.inference.storage.output import replacing
 
 Saved: TypeAlias = dict[str, Any]  # of numbers, text, lists, dicts and arrays; a small array may come back as a list
 
@@ -20,23 +19,6 @@ FORMAT = 1
 DOCUMENT = "checkpoint.json"
 LARGEST_LIST = 1000
 DAMAGE = (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError)
-
-
-@contextlib.contextmanager
-def replacing(path: Path, is_durable: bool = False) -> Iterator[IO[bytes]]:
-    """A draft that takes the file's place once it is whole. A durable one reaches the disk first."""
-    draft = path.with_name(f".{path.name}.draft")
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                yield file
-                if is_durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def write_checkpoint(path: Path, saved: Saved, is_durable: bool = True) -> None:

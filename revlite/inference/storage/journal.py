@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from revlite.errors import RevError
-from revlite.inference.storage.checkpoints import FORMAT, replacing, understood
-from revlite.inference.storage.output import BusyError, WriteError, open_alone
+from revlite.inference.storage.checkpoints import FORMAT, understood
+from revlite.inference.storage.output import BusyError, WriteError, open_alone, replacing
 from revlite.inference.storage.rewinding import Rewinder
 from revlite.sink import Sink
 

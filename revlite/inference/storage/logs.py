@@ -186,11 +186,6 @@ def _tail(path: Path, size: int) -> int:
         return zlib.crc32(file.read(size - file.seek(max(0, size - TAIL_BYTES))))
 
 
-def write_lines(output: Output, target: Path, lines: Iterable[str]) -> None:
-    with writing(target), output.create(target), target.open("a", encoding="utf-8", newline="") as file:
-        file.writelines(lines)
-
-
 def combined(parts: list[Path], separator: str, mixed: bool) -> Iterator[str]:
     """The tables of several runs as one, run after run or row by row, with the rows numbered afresh."""
     with contextlib.ExitStack() as stack:

@@ -4,10 +4,10 @@ import contextlib
 import glob
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from revlite.errors import RevError
 from revlite.sink import Sink
@@ -32,6 +32,25 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise WriteError(f"Cannot write '{path}': {error.strerror}.") from None
+
+
+@contextlib.contextmanager
+def replacing(path: Path, is_durable: bool = False) -> Iterator[IO[bytes]]:
+    """A draft that takes the file's place once it is whole. A durable one reaches the disk first."""
+    if path.exists() and not path.is_file():
+        raise RevError(f"'{path}' is a folder or a device, so it cannot be written as a file.")
+    draft = path.with_name(f".{path.name}.draft")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                yield file
+                if is_durable:
+                    file.flush()
+                    os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def open_alone(path: Path, stands_for: Path | None = None) -> BinaryIO:
@@ -87,6 +106,13 @@ class Output:
         if path.is_file():
             file.truncate(0)
         return file
+
+    def write_whole(self, path: Path, lines: Iterable[str]) -> None:
+        """A failure leaves the file as it was."""
+        with replacing(path) as draft:
+            draft.writelines(map(str.encode, lines))
+            draft.flush()
+            self.create(path).close()
 
     def set_aside(self, path: Path) -> None:
         """Make way for a new file: one from an earlier process moves to a numbered backup."""

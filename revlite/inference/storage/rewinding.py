@@ -5,8 +5,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from revlite.inference.storage.checkpoints import replacing
-from revlite.inference.storage.output import next_backup, open_alone, writing
+from revlite.inference.storage.output import next_backup, open_alone, replacing, writing
 
 COPIED_BYTES = 1 << 20  # at a time
 
