@@ -10,39 +10,40 @@ import ctypes
 import functools
 import threading
 import weakref
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from revlite.jit.atomics import call_c, read, replace, write
 from revlite.jit.cache import address_of
 from revlite.jit.kernels import kernel
-from revlite.jit.kinds import Address, Dims, IntMatrix
+from revlite.jit.kinds import Address, Dims, IntMatrix, Ints
 from revlite.jit.memory import call
-from revlite.jit.native import llvm
 from revlite.jit.rows import Bound
 
 LINE = 16  # words; each thing that threads contend for has a cache line of its own
 DESK_TASKS = 128
-SPINS = 400_000
+SPINS = 400_000  # looks, after which a waiting thread sleeps
 NAP_MICROSECONDS = 50
+FOR_EVER = -1  # as a time to wait for a lock
 CROWD_MEMORY = 256  # posts, for which callers that were seen together are expected to be so again
 
 MISS_COST, MOST_DEBT = 8, 128  # in tasks; a miss is a post for which the first helper was asleep, or none came
 REST = 4000  # tasks, for which the helpers are then left asleep
 
-# Lines of the board, then one for each helper, then the desks. A desk is a line, then a line for each task.
-POSTS, CROWD, HELPERS = range(3)
-STOPPED = -1
-IDLE, READY, TAKEN = range(3)
+POSTS, CROWD, HELPERS = range(3)  # lines of the board
+N_POSTS, STOPPED = range(2)  # in the line of posts
+IDLE, READY, TAKEN = range(3)  # for STATUS
 STATUS, ENTRY, ROW = range(3)  # in a task's line
+N_TASKS = 1  # in a desk's first line, after its STATUS
 ASLEEP, LOCK = range(2)  # in a helper's line
 CALLERS, MEMORY, DEBT, RESTING = range(4)  # in the crowd's line
 
 
 class Crew(NamedTuple):
-    board: IntMatrix  # a line for each of POSTS and CROWD, and for each thread
-    desks: Annotated[NDArray[np.int64], Dims(3)]
+    board: IntMatrix  # a line for POSTS, one for CROWD, and one for each thread from HELPERS on
+    desks: Annotated[NDArray[np.int64], Dims(3)]  # each has a line of its own, and then one for each task
     acquire: Address
     release: Address
 
@@ -76,7 +77,7 @@ class Pool:
 
 
 def _stop(crew: Crew, helpers: list[threading.Thread]) -> None:
-    crew.board[POSTS, 1] = STOPPED
+    crew.board[POSTS, STOPPED] = True
     release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(crew.release)
     for line, helper in zip(crew.board[HELPERS + 1 :], helpers, strict=True):
         while helper.is_alive():
@@ -84,51 +85,6 @@ def _stop(crew: Crew, helpers: list[threading.Thread]) -> None:
                 line[ASLEEP] = 0
                 release(line[LOCK].item())
             helper.join(0.001)
-
-
-def _word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.gep(context.make_array(signature.args[0])(context, builder, values[0]).data, [values[1]])
-
-
-def _emit_read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load_atomic(_word(context, builder, signature, values), "acquire", 8)
-
-
-def _emit_write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    builder.store_atomic(values[2], _word(context, builder, signature, values), "release", 8)
-    return context.get_dummy_value()
-
-
-def _emit_replace(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.extract_value(builder.cmpxchg(_word(context, builder, signature, values), *values[2:], "seq_cst"), 1)
-
-
-def _emit_call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    from llvmlite import ir
-
-    kind = ir.FunctionType(ir.VoidType(), [value.type for value in values[1:]])
-    builder.call(builder.inttoptr(values[0], kind.as_pointer()), values[1:])
-    return context.get_dummy_value()
-
-
-@llvm("int64", _emit_read)
-def _read(line: Any, at: int) -> int:
-    raise NotImplementedError
-
-
-@llvm("none", _emit_write)
-def _write(line: Any, at: int, value: int) -> None:
-    raise NotImplementedError
-
-
-@llvm("boolean", _emit_replace)
-def _replace(line: Any, at: int, old: int, new: int) -> bool:
-    raise NotImplementedError
-
-
-@llvm("none", _emit_call)
-def _call_c(function: int, *words: int) -> None:
-    raise NotImplementedError
 
 
 @kernel
@@ -142,7 +98,7 @@ def run_in_turn(tasks: IntMatrix) -> None:
 def run_shared(tasks: IntMatrix, crew: Crew) -> None:
     """As `run_in_turn`, for tasks that may run in any order and at the same time."""
     threads, place = len(crew.desks), 0
-    while place < threads and not _replace(crew.desks[place, 0], STATUS, IDLE, TAKEN):
+    while place < threads and not replace(crew.desks[place, 0], STATUS, IDLE, TAKEN):
         place += 1
     callers = _count_callers(crew.board[CROWD], place + 1)
     if callers >= threads or _is_resting(crew.board[CROWD], len(tasks)):
@@ -151,23 +107,23 @@ def run_shared(tasks: IntMatrix, crew: Crew) -> None:
         for start in range(0, len(tasks), DESK_TASKS):
             _post(tasks[start : start + DESK_TASKS], crew.desks[place], threads - callers, crew)
     if place < threads:
-        _write(crew.desks[place, 0], STATUS, IDLE)
+        write(crew.desks[place, 0], STATUS, IDLE)
 
 
 @kernel
-def _count_callers(crowd: Any, seen: int) -> int:
+def _count_callers(crowd: Ints, seen: int) -> int:
     """The most callers that were lately seen at once. A race here only changes who does the work."""
     if seen >= crowd[CALLERS] or crowd[MEMORY] <= 0:
         if seen != crowd[CALLERS]:
-            _write(crowd, CALLERS, seen)
-        _write(crowd, MEMORY, CROWD_MEMORY)
+            write(crowd, CALLERS, seen)
+        write(crowd, MEMORY, CROWD_MEMORY)
     else:
-        _write(crowd, MEMORY, crowd[MEMORY] - 1)
-    return max(seen, _read(crowd, CALLERS))
+        write(crowd, MEMORY, crowd[MEMORY] - 1)
+    return max(seen, read(crowd, CALLERS))
 
 
 @kernel
-def _is_resting(crowd: Any, n_tasks: int) -> bool:
+def _is_resting(crowd: Ints, n_tasks: int) -> bool:
     if crowd[DEBT] > MOST_DEBT:
         crowd[DEBT], crowd[RESTING] = 0, REST
     crowd[DEBT], crowd[RESTING] = max(crowd[DEBT] - n_tasks, 0), max(crowd[RESTING] - n_tasks, 0)
@@ -176,36 +132,36 @@ def _is_resting(crowd: Any, n_tasks: int) -> bool:
 
 @kernel
 def _post(tasks: IntMatrix, desk: IntMatrix, helpers: int, crew: Crew) -> None:
-    _write(desk[0], 1, len(tasks))
+    write(desk[0], N_TASKS, len(tasks))
     for task in range(len(tasks)):
         desk[1 + task, ENTRY], desk[1 + task, ROW] = tasks[task, 0], tasks[task, 1]
-        _write(desk[1 + task], STATUS, READY)
-    _write(crew.board[POSTS], 0, _read(crew.board[POSTS], 0) + 1)
+        write(desk[1 + task], STATUS, READY)
+    write(crew.board[POSTS], N_POSTS, read(crew.board[POSTS], N_POSTS) + 1)
     for thread in range(1, 1 + min(helpers, (len(tasks) - 1) * (len(crew.desks) - helpers))):
         line = crew.board[HELPERS + thread]
-        if _read(line, ASLEEP) and _replace(line, ASLEEP, 1, 0):
-            _call_c(crew.release, line[LOCK])
+        if read(line, ASLEEP) and replace(line, ASLEEP, 1, 0):
+            call_c(crew.release, line[LOCK])
             crew.board[CROWD, DEBT] += MISS_COST * (thread == 1)
     if _work(desk, 0, len(crew.desks)) == len(tasks):
         crew.board[CROWD, DEBT] += MISS_COST
     spins = 0
     for task in range(len(tasks)):
-        while _read(desk[1 + task], STATUS) != IDLE:
+        while read(desk[1 + task], STATUS) != IDLE:
             spins += 1
             if spins > SPINS:  # the helper may be waiting for this very core
-                _call_c(crew.acquire, crew.board[HELPERS, LOCK], NAP_MICROSECONDS, 0)
+                call_c(crew.acquire, crew.board[HELPERS, LOCK], NAP_MICROSECONDS, 0)
 
 
 @kernel
 def _work(desk: IntMatrix, thread: int, threads: int) -> int:
     """Do the thread's own tasks, and then, from the far end, any that are left. Returns their number."""
-    count, worked = _read(desk[0], 1), 0
+    count, worked = read(desk[0], N_TASKS), 0
     own = (count - thread + threads - 1) // threads
     for step in range(own + count):
         line = desk[1 + (thread + step * threads if step < own else own + count - 1 - step)]
-        if _read(line, STATUS) == READY and _replace(line, STATUS, READY, TAKEN):
+        if read(line, STATUS) == READY and replace(line, STATUS, READY, TAKEN):
             call(line[ENTRY], line[ROW], 1)
-            _write(line, STATUS, IDLE)
+            write(line, STATUS, IDLE)
             worked += 1
     return worked
 
@@ -214,15 +170,15 @@ def _work(desk: IntMatrix, thread: int, threads: int) -> int:
 def _help(crew: Crew, thread: int) -> None:
     posts, line, threads = crew.board[POSTS], crew.board[HELPERS + thread], len(crew.desks)
     seen = spins = 0
-    while _read(posts, 1) != STOPPED:
+    while not read(posts, STOPPED):
         spins += 1
-        if _read(posts, 0) != seen:
-            seen = _read(posts, 0)
-            callers = _read(crew.board[CROWD], CALLERS)
+        if read(posts, N_POSTS) != seen:
+            seen = read(posts, N_POSTS)
+            callers = read(crew.board[CROWD], CALLERS)
             for place in range(callers if thread + callers <= threads else 0):
                 if _work(crew.desks[place], thread, threads):
                     spins = 0
         elif spins > SPINS:
-            _write(line, ASLEEP, 1)
-            _call_c(crew.acquire, line[LOCK], -1, 0)
+            write(line, ASLEEP, 1)
+            call_c(crew.acquire, line[LOCK], FOR_EVER, 0)
             spins = 0

@@ -8,7 +8,6 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from revlite.jit.kernels import kernel
 from revlite.jit.kinds import Kernel
 from revlite.jit.native import llvm_installer, native
 
@@ -174,6 +173,18 @@ def _nothing(*_: Any) -> Any:
     return types.none
 
 
+def _first(_: Any, builder: Any, __: Any, values: Any) -> Any:
+    from llvmlite import ir
+
+    return builder.extract_element(values[0], ir.IntType(32)(0))
+
+
+def _number(*_: Any) -> Any:
+    from numba import types
+
+    return types.float64
+
+
 def _compiled_only(result: Callable[..., Any], emit: Callable[..., Any], *identity: object) -> Kernel:
     def function(*_: Any) -> Any:
         raise NotImplementedError(identity)  # the closure also tells the cache one function from another
@@ -196,6 +207,13 @@ power_of_two = _compiled_only(_widest, _fitted(_power_of_two), "power_of_two")
 # block_product(matrix, x) multiplies several small matrices by as many vectors, one in each lane:
 # x is laid out as [row][lane], and the matrix as [column][row][lane].
 block_product = _compiled_only(lambda _, x: x, _block_product, "block_product")
+# first(x) is the number in the first lane.
+first = _compiled_only(_number, _first, "first")
+# These take the lanes as rows of bits: a & b, a | b, a & ~b, and how many are set.
+both = _compiled_only(_widest, _bitwise(lambda builder, a, b: builder.and_(a, b)), "both")
+either = _compiled_only(_widest, _bitwise(lambda builder, a, b: builder.or_(a, b)), "either")
+unless = _compiled_only(_widest, _bitwise(lambda builder, a, b: builder.and_(a, builder.not_(b))), "unless")
+count_bits = _compiled_only(_number, _count_bits, "count_bits")
 
 
 def _of_width(width: int) -> Callable[..., Any]:
@@ -242,57 +260,3 @@ def neighbour_adder(width: int) -> Kernel:
         return x
 
     return _compiled_only(_of_width(width), emit, "add neighbours", width)
-
-
-def _first(_: Any, builder: Any, __: Any, values: Any) -> Any:
-    from llvmlite import ir
-
-    return builder.extract_element(values[0], ir.IntType(32)(0))
-
-
-def _number(*_: Any) -> Any:
-    from numba import types
-
-    return types.float64
-
-
-# first(x) is the number in the first lane.
-first = _compiled_only(_number, _first, "first")
-# These take the lanes as rows of bits: a & b, a | b, a & ~b, and how many are set.
-both = _compiled_only(_widest, _bitwise(lambda builder, a, b: builder.and_(a, b)), "both")
-either = _compiled_only(_widest, _bitwise(lambda builder, a, b: builder.or_(a, b)), "either")
-unless = _compiled_only(_widest, _bitwise(lambda builder, a, b: builder.and_(a, builder.not_(b))), "unless")
-count_bits = _compiled_only(_number, _count_bits, "count_bits")
-
-_LN2 = 0.6931471805599453
-_LN2_HIGH = 0.6931471803691238  # so few bits that its multiples are exact
-_LN2_LOW = 1.9082149292705877e-10
-_ROUND = 1.5 * _WHOLE
-
-
-@kernel(inline=True)
-def expm1(x: Lanes) -> Lanes:
-    """exp(x) - 1 for x up to 0, by Taylor's series around the nearest multiple of ln 2."""
-    x = maximum(x, -700.0)
-    n = fma(x, 1 / _LN2, _ROUND) - _ROUND
-    r = fma(n, -_LN2_LOW, fma(n, -_LN2_HIGH, x))
-    square = r * r
-    even = fma(square, fma(square, fma(square, 1 / 479001600, 1 / 3628800), 1 / 40320), 1 / 720)
-    even = fma(square, fma(square, even, 1 / 24), 1 / 2)
-    odd = fma(square, fma(square, fma(square, 1 / 6227020800, 1 / 39916800), 1 / 362880), 1 / 5040)
-    odd = fma(square, fma(square, odd, 1 / 120), 1 / 6)
-    scale = power_of_two(n)
-    return fma(scale, fma(square, fma(odd, r, even), r), scale - 1.0)
-
-
-@kernel(inline=True)
-def log(x: Lanes, shift: Lanes) -> Lanes:
-    """ln(x * 2 ** shift) for positive normal x, by the series of atanh. Only that product decides the result."""
-    n = exponent(x * 1.4142135623730951)
-    mantissa = x * power_of_two(0.0 - n)
-    s = (mantissa - 1.0) / (mantissa + 1.0)
-    square = s * s
-    fourth = square * square
-    even = fma(fourth, fma(fourth, fma(fourth, fma(fourth, 2 / 17, 2 / 13), 2 / 9), 2 / 5), 2.0)
-    odd = fma(fourth, fma(fourth, fma(fourth, fma(fourth, 2 / 19, 2 / 15), 2 / 11), 2 / 7), 2 / 3)
-    return fma(n + shift, _LN2, s * fma(odd, square, even))

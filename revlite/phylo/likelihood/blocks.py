@@ -7,22 +7,23 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.jit import Bound, IntMatrix, Task, Vector, invoke, kernel
-from revlite.jit.memory import load_float, load_int
+from revlite.jit.memory import WORD, load_float, load_int
 from revlite.jit.pool import Crew, Pool, run_in_turn, run_shared
 from revlite.phylo.alignment import Codes
-from revlite.phylo.likelihood.coding import Masks, correction, tally_singletons
+from revlite.phylo.likelihood.coding import Masks, correction
 from revlite.phylo.likelihood.layout import Layout, aligned, round_up
 from revlite.phylo.likelihood.logs import LANES, in_runs
 from revlite.phylo.likelihood.patterns import Patterns, distinct_columns
 from revlite.phylo.likelihood.pruning import Indices, Messages, Plan, Sites, pruner
 from revlite.phylo.likelihood.schedule import Places
+from revlite.phylo.likelihood.singletons import tally_singletons
 
 BLOCK_PRODUCTS = 100_000  # multiplications for one node of one block, if no rows were repeated
 BLOCK_PATTERNS = 256, 4096  # the least and the most
 SPARE_BYTES = 200_000_000  # if the messages take no more, each has a spare
 LEAST_SPARES = 64  # enough for a path to the root
 SMALL_SLOT_SHARE = 16  # a large slot is so many small ones
-PADDING_CODE = 0
+PADDING_CODE = 0  # of the patterns that fill up the last block
 MAX_BYTES = 256 * 2**30
 
 
@@ -47,7 +48,7 @@ class Blocks:
         self.constant_sets = np.ascontiguousarray(sets.T, float)
 
         n_inner = n_nodes - self.n_tips
-        self.size_in_bytes = _checked(8 * n_inner * count * self.size * layout.groups * layout.width)
+        self.size_in_bytes = _checked(WORD * n_inner * count * self.size * layout.groups * layout.width)
         self.n_spares = n_inner if self.size_in_bytes <= SPARE_BYTES else min(n_inner, LEAST_SPARES)
         self.ones_slot, self.few_rows = 2 * n_nodes, self.size // SMALL_SLOT_SHARE
         self.large_slots = range(self.ones_slot + 2, self.ones_slot + 2 + n_inner + self.n_spares)
@@ -82,7 +83,7 @@ class Blocks:
         return Places(clades, self.few_rows, self.n_tips, self.large_slots.start)
 
     def _new_block(self, part: slice) -> Block:
-        """The last one is filled up with patterns of weight 0."""
+        """Padding has weight 0."""
         groups, lanes = self.layout.groups, self.layout.lanes
         padding = 0, self.size - len(self.constant[part])
         codes = np.pad(self.patterns.codes[:, part], ((0, 0), padding), constant_values=PADDING_CODE)
@@ -114,7 +115,7 @@ class Blocks:
     def _bind_tallies(self, plan: Plan) -> Bound:
         states, lanes, scored = self.layout.states, self.layout.lanes, self.patterns.masks
         shape = self.large_slots.stop, self.layout.classes * states, 2 ** (states - 1), states, scored.shape[1]
-        self.size_in_bytes += _checked(8 * math.prod(shape))
+        self.size_in_bytes += _checked(WORD * math.prod(shape))
         tallies, scratch = np.zeros(shape), np.zeros((2, 1, *shape[2:]))
         tallies[self.ones_slot, :, 0] = 1
         weights = self.patterns.coding.singleton_weights(scored.sum(axis=0), states)

@@ -1,23 +1,21 @@
 """Corrections for characters that could not have been recorded (Lewis 2001, Syst. Biol. 50:913).
 
 Each likelihood is divided by 1 - P(barred patterns), over the taxa that are scored: the character's *mask*.
-Constant patterns are simply pruned with the data. Those with singletons are too many, and are tallied.
+Constant patterns are simply pruned with the data. Those with singletons are too many, and are summed in `singletons`.
 """
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from revlite.errors import RevError
-from revlite.jit import Cube, Dims, IntMatrix, Ints, Matrix, Vector, kernel
-from revlite.phylo.likelihood import pruning
+from revlite.jit import Cube, IntMatrix, Ints, Vector, kernel
 from revlite.phylo.likelihood.logs import Weights, weighted_logs
-from revlite.phylo.likelihood.pruning import Plan, unscaled
+from revlite.phylo.likelihood.pruning import unscaled
 
-Flags = NDArray[np.bool_]
-Tallies = Annotated[NDArray[np.float64], Dims(5)]
+Flags: TypeAlias = NDArray[np.bool_]
 MAX_INFORMATIVE_STATES = 8
 RAREST = 1e-13  # a smaller chance of being recorded is lost in rounding
 
@@ -86,78 +84,3 @@ def correction(masks: Masks, value: Vector, shift: Vector) -> float:
         masks.recorded[mask] = recorded if recorded > RAREST else np.inf  # which makes the likelihood 0
         possible &= recorded > RAREST
     return -weighted_logs(masks.recorded, masks.zeros, masks.counts) if possible else -np.inf
-
-
-@kernel
-def tally_singletons(
-    plan: Plan,
-    lanes: int,
-    codes_slot: int,
-    scored: Matrix,
-    weights: Cube,
-    tallies: Tallies,
-    scratch: Tallies,
-    out: Vector,
-) -> float:
-    """Pruning in which a message is the chance that a set of states is seen once each, and the common one elsewhere.
-
-    `tallies` is `[slot, class and common state, set, state, mask]`. Bit b of a set is the b-th state but the common.
-    """
-    jobs, last, states, width = plan.jobs, plan.control[pruning.N_JOBS], len(weights), plan.root.shape[1]
-    for mask in range(len(out)):
-        out[mask] = 0.0
-    for part in range(tallies.shape[1]):
-        group, lane, common = part // states // lanes, part // states % lanes, part % states
-        x, total = scratch[0, 0], scratch[1, 0]
-        for job in range(last + 1):
-            if jobs[job, pruning.LEFT] == codes_slot:
-                _start_at_tip(scored[jobs[job, pruning.SLOT] // 2], common, x)
-            else:
-                _join(tallies[jobs[job, pruning.LEFT], part], tallies[jobs[job, pruning.RIGHT], part], x)
-            message = tallies[jobs[job, pruning.SLOT], part]
-            if job == last:
-                _join(x, message, total)
-            else:
-                matrix = (jobs[job, pruning.MATRIX] * len(plan.root) + group) * states * width + lane
-                _cross_branch(plan.matrices[matrix:], width, lanes, x, message)
-        for chosen in range(len(total)):
-            for state in range(states):
-                root = plan.root[group, state * lanes + lane]
-                for mask in range(total.shape[2]):
-                    out[mask] += root * weights[common, chosen, mask] * total[chosen, state, mask]
-    return 0.0
-
-
-@kernel
-def _start_at_tip(scored: Vector, common: int, out: Cube) -> None:
-    for chosen in range(len(out)):
-        for state in range(out.shape[1]):
-            seen = chosen == (0 if state == common else 1 << (state - (state > common)))
-            for mask in range(len(scored)):
-                out[chosen, state, mask] = scored[mask] * seen + (1 - scored[mask]) * (chosen == 0)
-
-
-@kernel
-def _join(left: Cube, right: Cube, out: Cube) -> None:
-    """Sum over the ways to share each set between two subtrees."""
-    for chosen in range(len(out)):
-        for state in range(out.shape[1]):
-            for mask in range(out.shape[2]):
-                out[chosen, state, mask] = left[0, state, mask] * right[chosen, state, mask]
-            part = chosen
-            while part:
-                for mask in range(out.shape[2]):
-                    out[chosen, state, mask] += left[part, state, mask] * right[chosen ^ part, state, mask]
-                part = (part - 1) & chosen
-
-
-@kernel
-def _cross_branch(matrix: Vector, width: int, lanes: int, x: Cube, out: Cube) -> None:
-    for chosen in range(len(out)):
-        for i in range(out.shape[1]):
-            for mask in range(out.shape[2]):
-                out[chosen, i, mask] = 0.0
-            for j in range(out.shape[1]):
-                chance = matrix[j * width + i * lanes]
-                for mask in range(out.shape[2]):
-                    out[chosen, i, mask] += chance * x[chosen, j, mask]

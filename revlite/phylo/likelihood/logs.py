@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from revlite.jit import Ints, Vector, kernel, simd
+from revlite.jit.simd_maths import log
 
 LANES = 4
 LONGEST_RUN = 512  # vectors, so that a product of mantissas stays finite
@@ -42,6 +43,6 @@ def weighted_logs(value: Vector, shift: Vector, weights: Weights) -> float:
             mantissas = mantissas * simd.mantissa(values)
             exponents = exponents + (exponent + _load(shift, at))
             lowest = simd.maximum(SMALLEST - values, lowest)
-        total = simd.fma(weight, simd.log(mantissas, exponents), total)
+        total = simd.fma(weight, log(mantissas, exponents), total)
         start = weights.run_ends[run]
     return -np.inf if simd.first(_largest(lowest)) > 0 else float(simd.first(_sum(total)))

@@ -50,16 +50,15 @@ class Posterior:
     @cached_property
     def ln_shares(self) -> Matrix:
         """`[pattern, class]`: the log of each class's weight times its likelihood. Invariable sites come last."""
-        layout, size = self.work.layout, self.work.blocks.size
-        packed = np.hstack(
-            [sites.shares.reshape(layout.groups, size, layout.lanes) for *_, sites in self.work.blocks.each]
-        )
-        shares = packed.swapaxes(0, 1).reshape(packed.shape[1], -1)[: len(self.work.blocks.constant), : layout.classes]
+        layout, blocks = self.work.layout, self.work.blocks
+        shape = layout.groups, blocks.size, layout.lanes
+        packed = np.hstack([block.sites.shares.reshape(shape) for block in blocks.each])
+        shares = packed.swapaxes(0, 1).reshape(packed.shape[1], -1)[: len(blocks.constant), : layout.classes]
         shifts = np.zeros(len(shares))
         if self.work.ledger.now.head[ledger.SCALED]:
-            parts = [sites.share_shifts.reshape(layout.groups, size, -1) for *_, sites in self.work.blocks.each]
-            shifts = np.hstack(parts)[:, : len(shares)].max(axis=(0, 2))
-        invariable = (self.work.blocks.constant_sets @ self.model.invariable)[self.work.blocks.constant]
+            packed = np.hstack([block.sites.share_shifts.reshape(shape) for block in blocks.each])
+            shifts = packed[:, : len(shares)].max(axis=(0, 2))
+        invariable = (blocks.constant_sets @ self.model.invariable)[blocks.constant]
         with np.errstate(divide="ignore"):
             return np.column_stack([np.log(shares) + shifts[:, None] * np.log(2), np.log(invariable)])
 
@@ -69,11 +68,9 @@ class Posterior:
 
     def ln_site_shares(self) -> Matrix:
         """`ln_shares` for each site that the coding allows, with its correction."""
-        patterns = self.work.patterns
+        patterns, masks = self.work.patterns, self.work.blocks.masks
         kept = patterns.of_site >= 0
-        recorded = (
-            self.work.blocks.masks.recorded[patterns.mask_of_site[kept], None] if len(patterns.constants) else 1.0
-        )
+        recorded = masks.recorded[patterns.mask_of_site[kept], None] if len(patterns.constants) else 1.0
         return np.asarray(self.ln_shares[patterns.of_site[kept]] - np.log(recorded))
 
     def class_probabilities(self, patterns: Ints) -> Matrix:
@@ -92,21 +89,15 @@ class Posterior:
         message = np.ones((n_nodes, len(patterns), layout.classes, layout.states))
         blocks, places = np.divmod(patterns, work.blocks.size)
         for block in np.unique(blocks):
-            (counts, rows, *_), (starts, cells, *_), _ = work.blocks.each[block]
-            at = (starts[slots] + rows[indices, places[blocks == block]])[..., None]
-            at = at + counts[indices][..., None] * np.arange(layout.groups)
-            message[:-1, blocks == block] = layout.by_class(cells.reshape(-1, layout.width)[at])
+            indexed, messages, _ = work.blocks.each[block]
+            at = (messages.starts[slots] + indexed.rows[indices, places[blocks == block]])[..., None]
+            at = at + indexed.counts[indices][..., None] * np.arange(layout.groups)
+            message[:-1, blocks == block] = layout.by_class(messages.cells.reshape(-1, layout.width)[at])
         partials = Partials(np.ones_like(message), message, np.ones_like(message))
         partials.below[: work.n_tips] = work.patterns.allowed[work.patterns.codes[:, patterns], None]
         partials.outside[-1] = self.model.root
-        Bound(
-            _pass_down,
-            self.tree,
-            self.matrices,
-            partials,
-            np.empty(n_nodes, np.int64),
-            np.empty((n_nodes, layout.states)),
-        )()
+        order, above = np.empty(n_nodes, np.int64), np.empty((n_nodes, layout.states))
+        Bound(_pass_down, self.tree, self.matrices, partials, order, above)()
         return partials
 
     def invariable_chances(self, patterns: Ints) -> Matrix:
@@ -117,13 +108,10 @@ class Posterior:
         """`[branch, category]`."""
         partials, rate = self.partials(np.array([pattern])), np.zeros(1)
         layout, matrices, fill = matrices_for(self.model, self.lengths, rate)
-        joint, each = (
-            np.empty((len(self.edge_rates), len(self.lengths), layout.classes)),
-            np.empty(self.matrices.shape[:2]),
-        )
-        join = Bound(
-            _join_across, partials, matrices.reshape(len(each), layout.groups, layout.states, -1), layout.lanes, each
-        )
+        each = np.empty((len(self.lengths), layout.classes))
+        joint = np.empty((len(self.edge_rates), *each.shape))
+        by_branch = matrices.reshape(len(each), layout.groups, layout.states, layout.width)
+        join = Bound(_join_across, partials, by_branch, layout.lanes, each)
         for category, rate[0] in enumerate(self.edge_rates):
             fill()
             join()

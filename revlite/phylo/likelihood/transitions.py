@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from revlite.jit import Bound, Cube, IntMatrix, Ints, Vector, kernel, simd
 from revlite.jit.kinds import Kernel
-from revlite.phylo.likelihood.bases import TERMS, Bases, exponential, new_bases, prepare
+from revlite.jit.simd_maths import expm1
+from revlite.phylo.likelihood.bases import Bases, new_bases, prepare
 from revlite.phylo.likelihood.layout import Layout, aligned
 from revlite.phylo.likelihood.products import product
+from revlite.phylo.likelihood.series import TERMS, exponential
 from revlite.phylo.substitution.mixture import MixtureArrays
 
 SLOT, BASIS = range(2)
@@ -82,7 +84,7 @@ def _from_spectra(width: int, lanes: int) -> Kernel:
                 exponents = load(spectra, values) * (load_lanes(rates, group * lanes) * requests.lengths[request])
                 decay = repeat(0.0)
                 for at in range(len(edge_rates)):
-                    decay = simd.fma(simd.expm1(exponents * edge_rates[at]), 1 / len(edge_rates), decay)
+                    decay = simd.fma(expm1(exponents * edge_rates[at]), 1 / len(edge_rates), decay)
                 held = begin(spectra, right)
                 for column in range(0, states * width, width):
                     put(held, load(spectra, left + column) * decay, column, matrices, out, scratch)
@@ -131,7 +133,7 @@ def transition_matrices(model: MixtureArrays, lengths: Vector, edge_rates: Vecto
 
 def matrices_for(
     model: MixtureArrays, lengths: Vector, edge_rates: Vector
-) -> tuple[Layout, Vector, Callable[[], object]]:
+) -> tuple[Layout, Vector, Callable[[], None]]:
     """Room for a matrix for each branch, and what fills it for the `edge_rates` as they then are."""
     layout = Layout.of(len(model.invariable), len(model.rate))
     count, n_bases = len(lengths), len(model.q) // layout.classes
@@ -144,5 +146,11 @@ def matrices_for(
     requests.used[0], requests.lengths[:] = count, lengths
     requests.places[:, SLOT], requests.places[:, BASIS] = np.arange(count), np.arange(count) % n_bases
     rates = np.append(model.rate, np.zeros(layout.groups * layout.lanes - layout.classes))
-    kernels = exponentiators(layout, requests, rates, edge_rates, bases, matrices)
-    return layout, matrices, lambda: [serve() for serve in kernels[: 1 if bases.spectral.all() else 2]]
+    from_spectra, from_series = exponentiators(layout, requests, rates, edge_rates, bases, matrices)
+
+    def fill() -> None:
+        from_spectra()
+        if not bases.spectral.all():
+            from_series()
+
+    return layout, matrices, fill

@@ -13,7 +13,7 @@ from revlite.jit import Cube, Matrix, Vector, kernel
 from revlite.language.declare import method
 from revlite.library.phylo.substitution.mixtures import Classes
 from revlite.library.phylo.substitution.types import SiteModel
-from revlite.phylo.likelihood.bases import CHUNK, TERMS, exponential, fill_powers
+from revlite.phylo.likelihood.series import CHUNK, TERMS, exponential, fill_powers
 from revlite.phylo.substitution.matrix import RateArrays, RateMatrix
 from revlite.phylo.substitution.mixture import MixtureArrays
 
