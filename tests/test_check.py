@@ -76,6 +76,8 @@ def test_every_fault_is_reported_once_and_its_effects_are_not(check, tmp_path):
         COIN + 'c = mcmc(model(p), [mnModel("a.log")], nruns=2); c.run(5)\nreadTrace("a.log", nruns=2); summary(c)',
         COIN + CHAIN + 'chain.run(10); plot(chain); abline(h=1); savePlot("a.pdf")',
         'savePlot("a.pdf") #!',
+        'x <- gone #!\nwrite("a", filename="t"); write(x, filename="t", append=TRUE); readMatrix("t")\n'
+        'u = "u"; writeNexus(u + ".tre", x); readTrees("u.tre")\nreadTrees("v.tre") #!',
         "q()\nThese notes are never read.",
     ],
 )

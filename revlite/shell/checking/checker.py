@@ -98,10 +98,23 @@ class Checker:
             self.skipped.append(statement)
         else:
             self._report(error)
-        self.workspace.service(Easel).figure = None  # it may not be the one that the script goes on with
-        self._unset.update(_variable(part.target) for part in parts if isinstance(part, ast.Assignment))
-        self._undefined.update(part.name for part in parts if isinstance(part, ast.Definition))
-        self._lacks_a_file |= any(isinstance(part, ast.Call) and part.name == "source" for part in parts)
+        self._doubt_effects(parts)
+
+    def _doubt_effects(self, parts: list[ast.Syntax]) -> None:
+        """Note what a failed statement, with these parts, might have set, defined, written or drawn."""
+        self.workspace.service(Easel).figure = None
+        for part in parts:
+            match part:
+                case ast.Assignment(target=target):
+                    self._unset.add(_variable(target))
+                case ast.Definition(name=name):
+                    self._undefined.add(name)
+                case ast.Call(name="source"):
+                    self._lacks_a_file = True
+                case ast.Argument(value=value) if _may_name_a_file(value):
+                    with contextlib.suppress(RevError, OSError):
+                        if isinstance(file := self.workspace.evaluate(value).value, str):
+                            self.workspace.promise(file)
 
     def _follows_from_a_fault(self, error: RevError, statement: ast.Syntax) -> bool:
         """Whether it is for want of a variable, function, link or picture that a failed statement should have given."""
@@ -139,3 +152,9 @@ class Checker:
 
 def _variable(target: ast.Syntax) -> str:
     return _variable(target.vector) if isinstance(target, ast.Index) else target.span.text
+
+
+def _may_name_a_file(syntax: ast.Syntax) -> bool:
+    """And is safe to evaluate: a sum of literals and variables."""
+    parts = walk(syntax)
+    return all(isinstance(part, ast.Literal | ast.Name) or getattr(part, "operator", "") == "+" for part in parts)

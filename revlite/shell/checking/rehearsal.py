@@ -71,7 +71,7 @@ class Rehearsal(Workspace):
         self, report: Sink, scratch: Path, seed: int | None, run_source: Callable[[Source], None], compiles_all: bool
     ) -> None:
         self.report, self.scratch, self.run_source, self.compiles_all = report, scratch, run_source, compiles_all
-        self._promised: set[Path] = set()  # the logs of the runs that were only timed
+        self._promised: set[Path] = set()  # what a real run would have written
         self._any_file_may_exist = False
         self._compiling_since: float | None = None
         self._trials = 0
@@ -84,11 +84,16 @@ class Rehearsal(Workspace):
 
     def path(self, name: str) -> Path:
         real, shadow = super().path(name), self.destination(name)
-        if shadow.is_file() or (shadow.is_dir() and not real.exists()):
-            return shadow
-        if {shadow, real} & self._promised or (self._any_file_may_exist and not real.exists()):
+        is_written = shadow.is_file() or (shadow.is_dir() and not real.exists())
+        may_come = self._any_file_may_exist and not is_written and not real.exists()
+        if may_come or {shadow, real} & self._promised:
             raise Unknowable(f"Only a run writes '{name}'.")
-        return real
+        return shadow if is_written else real
+
+    def promise(self, name: str) -> None:
+        """A statement that did not run might have written this file, unless it is one of the script's inputs."""
+        if self.destination(name).is_file() or not super().path(name).exists():
+            self._promised.add(self.destination(name))
 
     def _rehearsed(self, builtin: Builtin) -> Builtin:
         if builtin.body is source:
