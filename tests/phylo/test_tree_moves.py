@@ -89,10 +89,14 @@ def draws():
     return {}
 
 
-def check_dated(rev, draws, prior, moves, size):
-    taxa, law, _ = PRIORS[prior]
+def declare_dated(rev, taxa, law):
     (rev.folder / "rows.fasta").write_text("".join(f">{name}\n{row:A<45}\n" for name, row in ROWS.items()))
     rev(f"{taxa}tree ~ {law}{DATED_FIGURES}figures[8] := ln(rates[1] * rates[7])")
+
+
+def check_dated(rev, draws, prior, moves, size):
+    taxa, law, _ = PRIORS[prior]
+    declare_dated(rev, taxa, law)
     if (prior, size) not in draws:
         draws[prior, size] = drawn(rev, size)[:, :-1]
     direct, chain = draws[prior, size], sampled(rev, moves, 3 * size, ", likelihoodHeat=0")
@@ -121,6 +125,14 @@ def test_every_move_keeps_every_time_tree_prior(rev, draws, prior, move):
 @pytest.mark.parametrize("prior", [pytest.param(p, marks=[] if p in QUICK else pytest.mark.slow) for p in PRIORS])
 def test_automatic_moves_keep_a_time_tree_prior(rev, draws, prior):
     check_dated(rev, draws, prior, [], 1200)
+
+
+def test_a_rate_that_makes_up_for_a_regrafted_stem_keeps_its_prior(rev):
+    """The branches to the n tips of a coalescent have a mean length of 2 / n."""
+    declare_dated(rev, LIVING, "dnCoalescent(1, taxa)")
+    rev("clear(figures); figures := [tree.branchLength(1), rates[1], tree.branchLength(1) * rates[1]]")
+    moves = ["mvParsimonySPR(tree, rates, weight=100)", "mvTreeScale(tree, delta=2)", "mvScale(rates[1], lambda=3)"]
+    assert_same_means(sampled(rev, moves, 4000, ", likelihoodHeat=0"), [0.4, 1, 0.4])
 
 
 @pytest.mark.parametrize("move", ["mvFossilTimeSlideUniform(tree, delta=3)", 'mvFossilTipTimeUniform(tree, tip="C")'])
