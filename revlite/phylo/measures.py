@@ -14,6 +14,13 @@ from revlite.phylo.tree import Tree, TreeArrays, after_in_postorder, first_tip, 
 
 
 @kernel
+def branch_lengths(tree: TreeArrays, lengths: Vector) -> Vector:
+    for branch in range(len(lengths)):
+        lengths[branch] = tree.length[branch]
+    return lengths
+
+
+@kernel
 def tree_length(tree: TreeArrays) -> float:
     total = 0.0
     for length in tree.length:

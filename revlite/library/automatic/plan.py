@@ -1,7 +1,7 @@
 """The moves that have been chosen so far, and what the choice needs to know of the graph."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import REAL, SIMPLEX
 from revlite.graph.vectors import HOLE, SAME, leaves
 from revlite.inference.deferred import Start
-from revlite.library.moves.by_type import Choice, moves_by_type
+from revlite.library.moves.by_type import Arguments, Choice, moves_by_type
 from revlite.library.moves.targets import is_positive
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
 
@@ -27,10 +27,11 @@ class Plan:
         self.waiting = dict.fromkeys(free)  # for moves of their own
         self.continuous = set(filter(_is_continuous, free))
         counted = (node for node in model.stochastic if node.clamped and node not in model.ignored)
-        self.likelihoods = [node.law for node in counted if isinstance(node.law, PhyloCTMC)]
+        self.alignments = [node for node in counted if isinstance(node.law, PhyloCTMC)]
+        self.likelihoods = [cast(PhyloCTMC, node.law) for node in self.alignments]
         self.scaling: dict[str, AnyNode] = {}  # arguments for the joint move of the substitution parameters
 
-    def add(self, name: str, arguments: dict[str, Any], weight: float) -> None:
+    def add(self, name: str, arguments: Arguments, weight: float) -> None:
         self.choices.append((name, arguments | ({} if weight == 1 else {"weight": round(float(weight), 2)})))
 
     def varies(self, node: Any) -> bool:

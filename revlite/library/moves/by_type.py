@@ -11,7 +11,8 @@ from revlite.graph.node import AnyNode
 from revlite.graph.types import INTEGER, PROBABILITY, REAL, REAL_POS, SIMPLEX
 from revlite.library.distributions.laws import is_fixed
 
-Choice: TypeAlias = tuple[str, dict[str, Any]]  # a move's name and its labelled arguments
+Arguments: TypeAlias = dict[str, Any]  # by label
+Choice: TypeAlias = tuple[str, Arguments]  # with the name of a move
 FEW_VALUES = 20  # may be categories, among which neighbours are no more alike than others
 
 

@@ -15,8 +15,9 @@ from revlite.jit import Rng, Vector, kernel
 from revlite.jit.scalar import exp
 from revlite.language.declare import update
 from revlite.library.moves.declare import move
+from revlite.library.moves.scalar import log_width
 from revlite.library.moves.targets import real_numbers, size_of, variables
-from revlite.library.moves.vector import Delta, Lambda, log_width
+from revlite.library.moves.vector import Delta, Lambda
 from revlite.library.phylo.priors.laws import root_is_free
 from revlite.library.phylo.types import TIME_TREE
 from revlite.maths.proposals import vector

@@ -1,4 +1,4 @@
-"""Joint moves that need no advice on directions."""
+"""A joint move that fits a distribution to what the chain has seen, and proposes from it."""
 
 import math
 from collections.abc import Sequence
@@ -12,15 +12,15 @@ from revlite.graph.annotations import Real, RealPos, Reals
 from revlite.graph.call import RNG, Call
 from revlite.graph.node import AnyNode, Node
 from revlite.jit import Matrix, Rng, Vector, kernel
-from revlite.jit.scalar import log
 from revlite.language.signature import Stochastic
 from revlite.library.moves.adaptive import ranges
 from revlite.library.moves.declare import move
-from revlite.library.moves.targets import MOST_LOG_WIDTH, NOTHING, carried, is_positive, real_numbers, variables
+from revlite.library.moves.targets import NOTHING, carried, is_positive, real_numbers, variables
 from revlite.library.phylo.moves.targets import own_lengths
 from revlite.library.phylo.types import BRANCH_LENGTH_TREE, BranchLengthTree, TimeTree
 from revlite.maths.proposals import joint
 from revlite.maths.proposals.adaptive import new_lesson
+from revlite.phylo.measures import branch_lengths
 from revlite.phylo.tree import TreeArrays
 
 WIDEST_ANGLE = 2 * math.pi / 3  # beyond a right angle, a step goes to the other side of the mean
@@ -53,11 +53,11 @@ def learned_joint(
     is_tree = together is not None and together.type.is_a(BRANCH_LENGTH_TREE)
     crowd = NOTHING if not together else own_lengths(together) if is_tree else carried(together)
     is_scaled = None if not together else is_tree or is_positive(together)
-    times = Call(_times, given, np.zeros(given.value.n_nodes - 1)) if given else NOTHING
+    times = Call[Vector](branch_lengths, given, np.zeros(given.value.n_nodes - 1)) if given else NOTHING
     rider = real_numbers(along) if along else NOTHING, bool(along and is_positive(along)), 1 / shift
     operands = Changed(*x) if x else NOTHING, crowd, times, *rider
     fitted = learning("mvLearnedJoint", x, angle, is_scaled, is_given=bool(given))
-    return Call(_leap_with_tree if is_tree else _leap_with_rider, RNG, *operands, *fitted)
+    return Call(_leap_with_tree if is_tree else joint.leap_with_rider, RNG, *operands, *fitted)
 
 
 def learning(
@@ -79,36 +79,6 @@ def learning(
 
 
 @kernel
-def _times(tree: TreeArrays, times: Vector) -> Vector:
-    for branch in range(len(times)):
-        times[branch] = tree.length[branch]
-    return times
-
-
-@kernel
-def _leap_with_rider(
-    rng: Rng,
-    x: Vector,
-    crowd: Vector,
-    times: Vector,
-    rider: Vector,
-    on_logs: bool,
-    slope: float,
-    angle: float,
-    chart: joint.Chart,
-    lesson: Matrix,
-    shape: Matrix,
-) -> float:
-    """`rider` is empty, or holds a number that moves `slope` times as far as the crowd's level."""
-    before = crowd[0] if len(rider) else 0.0
-    ln_hastings = joint.leap(rng, x, crowd, times, angle, chart, lesson, shape)
-    if len(rider) and ln_hastings > -math.inf:
-        rise = log(crowd[0] / before) if chart.is_scaled else crowd[0] - before
-        ln_hastings += joint.nudge(rider, on_logs, slope * rise)
-    return ln_hastings
-
-
-@kernel
 def _leap_with_tree(
     rng: Rng,
     x: Vector,
@@ -122,21 +92,4 @@ def _leap_with_tree(
     lesson: Matrix,
     shape: Matrix,
 ) -> float:
-    return _leap_with_rider(rng, x, tree.length[:-1], times, rider, on_logs, slope, angle, chart, lesson, shape)
-
-
-@move(
-    "mvWithEffects",
-    example="sd ~ dnExponential(1); for (i in 1:5) x[i] ~ dnNormal(0, sd); moves = [mvWithEffects(sd, x, stretch=1)]",
-)
-def with_effects(
-    x: Stochastic[Real], effects: Node[Reals], shift: Real = 0.0, stretch: Real = 0.0, sigma: RealPos = 0.1
-) -> Call[float]:
-    """Steps a parameter by u, about `sigma` either way, and takes the `effects` that are drawn by it along.
-
-    They are shifted by `shift` u, and stretched about their mean by exp(`stretch` u). Positive variables move as
-    logarithms. So the mean of a normal or lognormal distribution has `shift=1`, and its spread `stretch=1`.
-    """
-    real_numbers(x, effects)
-    step, on_logs = Step(sigma, "sigma", most=MOST_LOG_WIDTH), np.array([is_positive(x), is_positive(effects)], int)
-    return Call(joint.carry, RNG, Changed(x), carried(effects), step, on_logs, shift, stretch)
+    return joint.leap_with_rider(rng, x, tree.length[:-1], times, rider, on_logs, slope, angle, chart, lesson, shape)

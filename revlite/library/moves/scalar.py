@@ -14,6 +14,16 @@ from revlite.maths.proposals import scalar
 MOST_VALUES = 10**9
 
 
+def log_width(size: float) -> Step:
+    """Of the window for a logarithm."""
+    return Step(size, "lambda", most=MOST_LOG_WIDTH)
+
+
+def log_spread(size: float, label: str = "lambda") -> Step:
+    """Of a Bactrian step of a logarithm."""
+    return Step(size, label, most=MOST_LOG_WIDTH / 10)
+
+
 @move("mvSlide", example="x ~ dnNormal(0, 1); moves = [mvSlide(x, delta=2)]")
 def slide(x: Stochastic[Real], delta: RealPos = 1.0) -> Call[float]:
     """Adds a uniform step from a window of width `delta`, reflected at the bounds of the prior."""
@@ -29,19 +39,19 @@ def slide_bactrian(x: Stochastic[Real], sigma: RealPos = 1.0) -> Call[float]:
 @move("mvScale", example="x ~ dnExponential(1); moves = [mvScale(x, lambda=2)]")
 def scale(x: Stochastic[Real], lambda_: RealPos = 1.0) -> Call[float]:
     """Multiplies by exp(`lambda` u), with u uniform from -1/2 to 1/2."""
-    return Call(scalar.scale, RNG, real_numbers(x), Step(lambda_, "lambda", most=MOST_LOG_WIDTH))
+    return Call(scalar.scale, RNG, real_numbers(x), log_width(lambda_))
 
 
 @move("mvScaleBactrian", example="x ~ dnExponential(1); moves = [mvScaleBactrian(x)]")
 def scale_bactrian(x: Stochastic[Real], lambda_: RealPos = 1.0) -> Call[float]:
     """Multiplies or divides by about exp(`lambda`). It mixes better than mvScale."""
-    return Call(scalar.scale_bactrian, RNG, real_numbers(x), Step(lambda_, "lambda", most=MOST_LOG_WIDTH / 10))
+    return Call(scalar.scale_bactrian, RNG, real_numbers(x), log_spread(lambda_))
 
 
 @move("mvScaleOdds", example="p ~ dnBeta(0.5, 0.5); moves = [mvScaleOdds(p)]")
 def scale_odds(x: Stochastic[Probability], lambda_: RealPos = 1.0) -> Call[float]:
     """Multiplies or divides the odds x / (1 - x) by about exp(`lambda`), so it can come very near both 0 and 1."""
-    return Call(scalar.scale_odds, RNG, real_numbers(x), Step(lambda_, "lambda", most=MOST_LOG_WIDTH / 10))
+    return Call(scalar.scale_odds, RNG, real_numbers(x), log_spread(lambda_))
 
 
 @move("mvRandomDive", example="x ~ dnHalfCauchy(0, 1); moves = [mvRandomDive(x)]")

@@ -22,8 +22,8 @@ from revlite.graph.call import RNG, Call, element_at
 from revlite.graph.node import AnyNode, Node
 from revlite.language.signature import Also, Stochastic
 from revlite.library.moves.declare import move
-from revlite.library.moves.scalar import geometric_step
-from revlite.library.moves.targets import MOST_LOG_WIDTH, carried, real_numbers, several, size_of, variables
+from revlite.library.moves.scalar import geometric_step, log_width
+from revlite.library.moves.targets import carried, real_numbers, several, size_of, variables
 from revlite.maths.proposals import vector
 
 Delta: TypeAlias = Annotated[RealPos, Also("lambda")]
@@ -31,10 +31,6 @@ Lambda: TypeAlias = Annotated[RealPos, Also("delta")]
 REALS = "mu ~ dnNormal(0, 1); for (i in 1:4) x[i] ~ dnNormal(mu, 1); "
 RATES = "for (i in 1:4) x[i] ~ dnExponential(1); "
 MATRIX = "for (i in 1:2) for (j in 1:2) x[i][j] ~ dnExponential(1); "
-
-
-def log_width(size: float) -> Step:
-    return Step(size, "lambda", most=MOST_LOG_WIDTH)
 
 
 def _slide(changed: Changed, delta: float, elements: Any = ()) -> Call[float]:

@@ -1,4 +1,4 @@
-"""Proposals that move many numbers along the directions in which they vary together."""
+"""A proposal that moves many numbers along the directions in which they vary together."""
 
 from math import cos, inf, isfinite, pi, sin
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from revlite.maths.proposals.adaptive import (
     normalise,
     unbounded,
 )
-from revlite.maths.steps import bactrian
+from revlite.maths.proposals.scalar import nudge
 
 # The t distribution's tails let the chain back from where it has not been before. In many dimensions, few degrees of
 # freedom would put most draws too near or too far.
@@ -121,6 +121,29 @@ def leap(
     return ln_hastings if isfinite(ln_hastings) else -inf
 
 
+@kernel
+def leap_with_rider(
+    rng: Rng,
+    x: Vector,
+    crowd: Vector,
+    times: Vector,
+    rider: Vector,
+    on_logs: bool,
+    slope: float,
+    angle: float,
+    chart: Chart,
+    lesson: Matrix,
+    shape: Matrix,
+) -> float:
+    """`rider` is empty, or holds a number that moves `slope` times as far as the crowd's level."""
+    before = crowd[0] if len(rider) else 0.0
+    ln_hastings = leap(rng, x, crowd, times, angle, chart, lesson, shape)
+    if len(rider) and ln_hastings > -inf:
+        rise = log(crowd[0] / before) if chart.is_scaled else crowd[0] - before
+        ln_hastings += nudge(rider, on_logs, slope * rise)
+    return ln_hastings
+
+
 @kernel(fastmath=True)
 def _turn(rng: Rng, point: Vector, fixed: int, angle: float, shape: Matrix, scores: Vector) -> float:
     """A Crank-Nicolson step of all but the first `fixed` coordinates, which is reversible for a t distribution."""
@@ -142,27 +165,3 @@ def _turn(rng: Rng, point: Vector, fixed: int, angle: float, shape: Matrix, scor
             rest += shape[i, j] * scores[j]
         point[i] = rest
     return power * (log1p(new / freedom) - log1p(old / freedom))
-
-
-@kernel
-def carry(rng: Rng, x: Vector, effects: Vector, spread: float, on_logs: Ints, shift: float, stretch: float) -> float:
-    """Step x by u, shift the effects by `shift` u, and stretch them about their mean by exp(`stretch` u).
-
-    `on_logs` says whether that is done to the logarithm of x, and to those of the effects.
-    """
-    step, mean = spread * bactrian(rng), 0.0
-    for at in range(len(effects)):
-        effects[at] = log(effects[at]) if on_logs[1] else effects[at]
-        mean += effects[at] / len(effects)
-    factor = exp(stretch * step)
-    for at in range(len(effects)):
-        moved = mean + shift * step + factor * (effects[at] - mean)
-        effects[at] = exp(moved) if on_logs[1] else moved
-    return nudge(x, on_logs[0], step) + step * float(stretch * (len(effects) - 1) + on_logs[1] * shift * len(effects))
-
-
-@kernel(inline=True)
-def nudge(x: Vector, on_logs: bool, step: float) -> float:
-    """Step one number or its logarithm, and give the log Jacobian."""
-    x[0] = x[0] * exp(step) if on_logs else x[0] + step
-    return step if on_logs else 0.0

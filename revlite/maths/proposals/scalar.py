@@ -95,3 +95,10 @@ def multiply(x: Vector, index: int, ln_factor: float) -> float:
         return 0.0
     x[index] *= exp(ln_factor)
     return ln_factor
+
+
+@kernel(inline=True)
+def nudge(x: Vector, on_logs: bool, step: float) -> float:
+    """Step one number or its logarithm, and give the log Jacobian."""
+    x[0] = x[0] * exp(step) if on_logs else x[0] + step
+    return step if on_logs else 0.0

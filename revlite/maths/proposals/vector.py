@@ -2,9 +2,9 @@
 
 from math import inf
 
-from revlite.jit import Rng, Vector, kernel
-from revlite.jit.scalar import exp
-from revlite.maths.proposals.scalar import geometric_walk, multiply
+from revlite.jit import Ints, Rng, Vector, kernel
+from revlite.jit.scalar import exp, log
+from revlite.maths.proposals.scalar import geometric_walk, multiply, nudge
 from revlite.maths.steps import bactrian, failures, pick, window
 
 
@@ -43,6 +43,23 @@ def shrink_expand(rng: Rng, x: Vector, width: float, count: int) -> float:
         centre = mean if i < count else 0.0
         x[i] = centre + (x[i] - centre) * factor
     return (len(x) - 1) * ln_factor
+
+
+@kernel
+def carry(rng: Rng, x: Vector, effects: Vector, spread: float, on_logs: Ints, shift: float, stretch: float) -> float:
+    """Step x by u, shift the effects by `shift` u, and stretch them about their mean by exp(`stretch` u).
+
+    `on_logs` says whether that is done to the logarithm of x, and to those of the effects.
+    """
+    step, mean = spread * bactrian(rng), 0.0
+    for at in range(len(effects)):
+        effects[at] = log(effects[at]) if on_logs[1] else effects[at]
+        mean += effects[at] / len(effects)
+    factor = exp(stretch * step)
+    for at in range(len(effects)):
+        moved = mean + shift * step + factor * (effects[at] - mean)
+        effects[at] = exp(moved) if on_logs[1] else moved
+    return nudge(x, on_logs[0], step) + step * float(stretch * (len(effects) - 1) + on_logs[1] * shift * len(effects))
 
 
 @kernel

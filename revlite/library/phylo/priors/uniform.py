@@ -20,12 +20,13 @@ from revlite.library.phylo.priors.laws import Moves, TimeTreeLaw, TreeLaw, with_
 from revlite.library.phylo.priors.wandering import topology_proposals
 from revlite.library.phylo.types import BRANCH_LENGTH_TREE, as_taxa
 from revlite.phylo.editing import unroot
+from revlite.phylo.measures import branch_lengths
 from revlite.phylo.priors.constraints import Constraints
 from revlite.phylo.priors.history import History
 from revlite.phylo.priors.tips import TipAges
 from revlite.phylo.priors.uniform import draw_topology, ln_count_topologies, ln_uniform_time_tree, uniform_history
 from revlite.phylo.taxa import Clade, Taxon
-from revlite.phylo.tree import Tree, TreeArrays
+from revlite.phylo.tree import Tree
 
 
 class UniformTimeTree(TimeTreeLaw):
@@ -52,7 +53,7 @@ class UniformTopology(TreeLaw):
         ln_chance = -ln_count_topologies(len(self.taxa), self.rooted)
         if not self.lengths:
             return Copy(ln_chance)
-        lengths: Call[Vector] = Call(_branch_lengths, x, np.zeros(2 * len(self.taxa) - 3 + self.rooted))
+        lengths: Call[Vector] = Call(branch_lengths, x, np.zeros(2 * len(self.taxa) - 3 + self.rooted))
         return Call(_plus_all, ln_chance, self.lengths.density(lengths))
 
     def simulate(self, rng: Rng) -> Tree:
@@ -82,13 +83,6 @@ class UniformTopology(TreeLaw):
             "mvBranchLengthScale": 2 * size - 3 if self.lengths else 0,
         }
         return [(name, {"tree": x, "weight": float(weight)}) for name, weight in weights.items() if weight]
-
-
-@kernel
-def _branch_lengths(tree: TreeArrays, lengths: Vector) -> Vector:
-    for branch in range(len(lengths)):
-        lengths[branch] = tree.length[branch]
-    return lengths
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from revlite.engine.proposal import Changed, Step
+from revlite.engine.proposal import Changed
 from revlite.errors import RevError
 from revlite.graph.annotations import RealPos, RealPositives
 from revlite.graph.call import RNG, Call
@@ -15,9 +15,10 @@ from revlite.jit.scalar import log
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
 from revlite.library.moves.learned import learning
+from revlite.library.moves.scalar import log_spread
 from revlite.library.moves.targets import NOTHING, real_numbers, variables
 from revlite.library.phylo.examples import RELAXED
-from revlite.library.phylo.moves.targets import branch_rates
+from revlite.library.phylo.moves.targets import binary_tree, branch_rates
 from revlite.library.phylo.priors.laws import root_is_free
 from revlite.library.phylo.types import TimeTree
 from revlite.maths.proposals import joint
@@ -34,14 +35,14 @@ def clade_scale(tree: Stochastic[TimeTree], rates: Rates, sigma: RealPos = 0.1) 
 
     `rates` has a rate for each branch, or is a vector of such vectors.
     """
-    step = Step(sigma, "sigma", most=10)
-    return Call(clocks.scale_clade, RNG, Changed(tree), branch_rates(tree, rates), root_is_free(tree), step)
+    step = log_spread(sigma, "sigma")
+    return Call(clocks.scale_clade, RNG, binary_tree(tree), branch_rates(tree, rates), root_is_free(tree), step)
 
 
 @move("mvRootExchange", example=RELAXED + "moves = [mvRootExchange(tree, rates)]")
 def root_exchange(tree: Stochastic[TimeTree], rates: Rates) -> Call[float]:
     """Moves the root into a neighbouring branch, with `rates` that keep all lengths of the unrooted tree."""
-    return Call(clocks.exchange_at_root, RNG, Changed(tree), branch_rates(tree, rates))
+    return Call(clocks.exchange_at_root, RNG, binary_tree(tree), branch_rates(tree, rates))
 
 
 @move(
@@ -65,9 +66,9 @@ def learned_tree_scale(
     """
     if rootAge and rootAge is not getattr(tree.law, "root_age", None):
         raise RevError(f"'{rootAge}' is not the root age of the distribution of '{tree}'.")
-    Changed(*x, *filter(None, [tree, rootAge, rates]))
+    Changed(*x, *filter(None, [tree, rootAge, rates]))  # refuses a variable that is given twice
     changed = variables(*x) if x else NOTHING
-    ages = Changed(tree), real_numbers(rootAge) if rootAge else NOTHING, root_is_free(tree) or bool(rootAge)
+    ages = binary_tree(tree), real_numbers(rootAge) if rootAge else NOTHING, root_is_free(tree) or bool(rootAge)
     scaled = *ages, branch_rates(tree, rates) if rates else NOTHING, np.zeros(1)
     return Call(_leap_with_ages, RNG, changed, *scaled, *learning("mvLearnedTreeScale", x, angle, is_scaled=True))
 
