@@ -24,6 +24,9 @@ class Law(Generic[T]):
     def rev_type(self) -> Type:
         return self.type.distribution
 
+    def __str__(self) -> str:
+        return f"Distribution of {with_article(self.type)}"
+
     def density(self, x: Any) -> Call[float]:
         """The log density at the operand `x`. For a law of numbers, a vector `x` gives one for each element."""
         raise NotImplementedError

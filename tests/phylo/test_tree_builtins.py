@@ -135,3 +135,14 @@ def test_the_line_that_an_error_offers_makes_the_taxa_match(rev, tips):
         rev("x ~ dnPhyloCTMC(psi, fnJC(4)); x.clamp(genes)")
     rev(error.value.message.splitlines()[-1] + "; x.clamp(genes)")
     assert float(rev("x.lnProbability()")) < 0
+
+
+@pytest.mark.parametrize("vector", ["genes <- [data, data]", "genes[1] <- data; genes[2] <- data"])
+def test_that_line_names_the_element_of_a_vector(rev, vector):
+    rev(DATA + TREE + vector + '; genes[2].removeTaxa("a"); x ~ dnPhyloCTMC(tree, fnJC(4))')
+    with pytest.raises(RevError, match=r"genes\[2\].addMissingTaxa\(tree.taxa\(\)\)$"):
+        rev("x.clamp(genes[2])")
+
+
+def test_a_tree_prior_prints_in_words(rev):
+    assert rev(TREE + "dnCoalescent(1, tree.taxa())").strip() == "Distribution of a TimeTree"

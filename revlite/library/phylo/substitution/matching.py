@@ -1,7 +1,11 @@
 """Says how to mend an alignment whose taxa are not those of its tree."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from revlite.errors import RevError
 from revlite.graph.node import Node
+from revlite.graph.vectors import leaves
 from revlite.language.workspace import Workspace
 from revlite.phylo.alignment import Alignment
 from revlite.phylo.taxa import match_taxa
@@ -14,8 +18,8 @@ def require_same_taxa(workspace: Workspace, tree: Node[Tree], data: Alignment) -
         match_taxa(tree.value.taxa, "the tree", data.included_taxa, "the alignment")
     except RevError as error:
         wanted, rows = set(tree.value.names), {taxon.name for taxon in data.included_taxa}
-        variables = (name for name, node in workspace.variables.items() if not node.stale and node.value is data)
-        own, taxa = next(variables, "data"), f"{tree.name or 'tree'}.taxa()"
+        own = next((name for name, value in _named_values(workspace) if value is data), "data")
+        taxa = f"{tree.name or 'tree'}.taxa()"
         steps = {
             f"{own}.addMissingTaxa({taxa})": wanted.difference(data.names),
             f"{own}.excludeTaxa({own}.taxa())": rows - wanted,
@@ -29,3 +33,12 @@ def require_same_taxa(workspace: Workspace, tree: Node[Tree], data: Alignment) -
             f"{error.message}\n  If the names are right, {' and '.join(filter(effects.get, effects))}, "
             f"with this line before the clamp:\n    {'; '.join(filter(steps.get, steps))}"
         ) from None
+
+
+def _named_values(workspace: Workspace) -> Iterator[tuple[str, Any]]:
+    """Each variable that is up to date, and each element of a vector of objects."""
+    for node in workspace.variables.values():
+        for part in (part for part in leaves(node) if not part.stale):
+            yield part.name, part.value
+            if isinstance(part.value, list):
+                yield from ((f"{part.name}[{index}]", each) for index, each in enumerate(part.value, start=1))
