@@ -3,7 +3,7 @@
 import numpy as np
 
 from revlite.graph.node import AnyNode, Node
-from revlite.graph.types import REAL, REAL_POS
+from revlite.graph.types import REAL
 from revlite.graph.vectors import gather, leaves
 from revlite.library.automatic.effects import influences
 from revlite.library.automatic.plan import UNLABELLED, Plan, original, sources
@@ -20,7 +20,8 @@ def choose_for_clocks(plan: Plan) -> None:
         if clocks := [*filter(plan.are_scales, formulas), *relaxed]:
             plan.scaling = plan.scaling or {"together": clocks[0], "given": tree}
         for rates in relaxed:
-            _scale_each(plan, rates)
+            plan.add("mvBranchSweep", {"x": rates, "tree": tree}, 1)
+            plan.settle(rates)
         if tree in plan.free and isinstance(tree.law, TimeTreeLaw):
             _move_ages(plan, tree, formulas, relaxed)
 
@@ -53,15 +54,6 @@ def _is_factor(rates: AnyNode, formula: AnyNode) -> bool:
         return np.shape(before) == factors.shape and np.allclose(formula.value, before * factors, rtol=1e-9, atol=0)
     finally:
         first.put(start)
-
-
-def _scale_each(plan: Plan, rates: AnyNode) -> None:
-    for leaf in filter(plan.waiting.__contains__, leaves(rates)):
-        if leaf.type.is_a(REAL_POS):
-            plan.add("mvScaleBactrian", {"x": leaf}, 1)
-        else:
-            plan.add("mvVectorSingleElementScale", {"x": leaf}, len(leaf.value))
-    plan.settle(rates)
 
 
 def _move_ages(plan: Plan, tree: AnyNode, formulas: list[AnyNode], relaxed: list[AnyNode]) -> None:

@@ -25,9 +25,11 @@ def _choose_without_clock(plan: Plan, tree: AnyNode) -> None:
     if not lengths:
         return
     size = tree.value.n_tips
-    plan.add("mvBranchLengthStep", lengths, size / 2)
+    on_topology = {"tree": topology} if topology is not tree else {}
+    total = {"total": lengths["total"]} if "total" in lengths else {}
+    plan.add("mvBranchSweep", {"x": lengths["lengths"]} | on_topology | total, 0.5)
     plan.settle(lengths["lengths"])
-    if "total" in lengths:
+    if total:
         plan.add("mvDirichletSimplex", {"x": lengths["lengths"], "alpha": 1000.0}, 0.25)
     else:
         plan.scaling = plan.scaling or {"together": lengths["lengths"]}

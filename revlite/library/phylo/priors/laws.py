@@ -218,7 +218,7 @@ class TimeTreeLaw(TreeLaw):
         size = len(self.taxa)
         fossils = [taxon for taxon in self.taxa if taxon.min_age > 0 and not self.living]
         weights = {
-            "mvNodeTimeSlideUniform": size - 2,
+            "mvNodeTimeSweep": size > 2,
             "mvNarrow": (size > 2) * size / 2,
             "mvFNPR": (size > 2) * size / 4,
             "mvSubtreeScale": (size > 3) * size / 8,
