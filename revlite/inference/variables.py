@@ -51,7 +51,8 @@ def as_text(value: Any) -> str:
     fields = fields_of(value)
     if fields is None:
         return json.dumps(value, default=lambda part: part.tolist() if isinstance(part, np.ndarray) else str(part))
-    plain = {"arrays": fields} if len(fields) > 1 else np.asarray(value) if isinstance(value, int) else fields[0]
+    is_whole = len(fields) == 1 and np.asarray(value).dtype.kind in "bi"
+    plain = {"arrays": fields} if len(fields) > 1 else np.asarray(value) if is_whole else fields[0]
     return json.dumps(plain, default=np.ndarray.tolist, separators=(",", ":"))
 
 

@@ -162,3 +162,12 @@ def test_the_posterior_mode_is_set_in_the_model_too(rev):
 def test_a_likelihood_without_a_maximum_is_reported(rev):
     rev("sd ~ dnExponential(1); n ~ dnPoisson(2); y ~ dnNormal(1, sd); y.clamp(1); optimize(model(y, n))")
     assert "did not converge" in rev.notes and "'sd'" in rev.notes and "left as they were: n" in rev.notes
+
+
+def test_simulated_counts_are_written_as_whole_numbers(rev):
+    rev("""p ~ dnDirichlet([1, 1, 1]); counts ~ dnMultinomial(p, 30); counts.clamp([4, 19, 7])
+        chain = mcmc(model(p), [mnStochasticVariable(filename="a.var", printgen=10)]); chain.run(10)
+        posteriorPredictiveSimulation(model(p), "sim", readStochasticVariableTrace("a.var")).run()
+        posteriorPredictiveAnalysis(chain, "sim").run(1)""")
+    text = (rev.folder / "sim/posterior_predictive_sim_1/counts.txt").read_text()
+    assert sum(map(int, text.strip("[]\n").split(","))) == 30
