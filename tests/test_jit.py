@@ -1,13 +1,15 @@
 import math
 import subprocess
 import sys
+import types
+import typing
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 import scipy.special
 
-from revlite.jit import Bound, Ints, Matrix, Rng, Task, Vector, compiled, invoke, kernel, scalar, sweep
+from revlite.jit import Bound, Ints, Matrix, Rng, Task, Vector, compiled, invoke, kernel, kinds, scalar, sweep
 from revlite.jit.kernels import reach
 from revlite.jit.native import special
 
@@ -119,3 +121,9 @@ def test_compiling_a_native_function_leaves_its_cache_key_alone():
         "assert kernels.reach(simd.fma)[1] == before"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("arguments", [(np.int64,), (tuple, np.dtype[np.int64])])
+def test_array_annotations_as_old_and_new_numpy_write_them(arguments):
+    annotation = typing.Annotated[types.GenericAlias(np.ndarray, arguments), kinds.Dims(2)]
+    assert kinds.kind_of(annotation) == kinds.Array(np.dtype(np.int64), 2)

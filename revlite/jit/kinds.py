@@ -73,7 +73,8 @@ def kind_of(annotation: Any) -> Kind:
         return "rng"
     for mark in marks:
         if isinstance(mark, Dims):
-            return Array(np.dtype(typing.get_args(typing.get_args(base)[-1])[0]), mark.count)
+            element = typing.get_args(base)[-1]  # NDArray[x] holds x since NumPy 2.5, and np.dtype[x] before
+            return Array(np.dtype(*typing.get_args(element) or [element]), mark.count)
     if hasattr(base, "_fields"):
         return Record(base, tuple(map(kind_of, _hints(base).values())))
     raise TypeError(f"a kernel cannot take or return {annotation}")
