@@ -150,7 +150,7 @@ class Chain:
         self.sampler.generation, self.sampler.proposal = saved["generation"], saved["proposal"]
         self._restore_moves(saved["moves"])
         if len(sums := saved.get("gauges", ())) == self.sampler.gauges.sums.size and not self.changed_moves:
-            self.sampler.gauges.sums.flat = sums
+            self.sampler.gauges.sums.flat[:] = sums
         self.sampler.reschedule()
 
     def _restore_moves(self, saved: Saved) -> None:
