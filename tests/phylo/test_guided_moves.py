@@ -25,6 +25,7 @@ ASSEMBLED = f"""topology ~ dnUniformTopology(OUT taxa); for (i in 1:n) x[i] ~ dn
 tree := treeAssembly(topology, x)"""
 SHARES = f"""topology ~ dnUniformTopology(OUT taxa); x ~ dnDirichlet(rep(1, n)); total ~ dnGamma(n, {RATE})
 tree := treeAssembly(topology, total * x)"""
+DATED = "tree ~ dnCoalescent(0.2, taxa)"
 TREES = {  # three ways to one prior, with the arguments that name the tree and those that name its lengths
     "own": (OWN, "topology", "topology"),
     "assembled": (ASSEMBLED, "topology, x", "x"),
@@ -35,7 +36,7 @@ TREES = {  # three ways to one prior, with the arguments that name the tree and 
 def declare(rev, kind, count, outgroup=""):
     (rev.folder / "rows.fasta").write_text("".join(f">{name}\n{ROWS[name]}\n" for name in list(ROWS)[:count]))
     rev(f'data <- readDiscreteCharacterData("rows.fasta"); taxa <- data.taxa(); n <- {2 * count - 3}')
-    rev(TREES[kind][0].replace("OUT", outgroup))
+    rev(DATED if kind == "dated" else TREES[kind][0].replace("OUT", outgroup))
     rev("seq ~ dnPhyloCTMC(tree, fnJC(4)); seq.clamp(data)")
     splits = ", ".join(f'ifelse(tree.containsClade(clade("{a}", "{b}")), 1.0, 0.0)' for a, b in PAIRS)
     rev(f'figures := [{splits}, tree.treeLength(), ln(tree.branchLength(tree.tipIndex("b")))]; whole = model(seq)')
@@ -153,8 +154,9 @@ def test_jumps_over_many_clades_agree_with_the_classic_moves(rev):
     assert_means(jumping, classic.mean(axis=0), [standard_error(column) for column in classic.T])
 
 
-def test_a_resumed_chain_has_learned_the_same(rev):
-    declare(rev, "assembled", 7)
+@pytest.mark.parametrize("kind", ["assembled", "dated"])
+def test_a_resumed_chain_has_learned_the_same(rev, kind):
+    declare(rev, kind, 7)
     start = 'chain = mcmc(whole, [mnFile(tree, filename="{}", printgen=1)])\n'
     rev("seed(3)\n" + start.format("whole.trees") + "chain.run(600)")
     rev("seed(3)\n" + start.format("parts.trees") + 'chain.run(350, checkpointFile="c.state", checkpointInterval=350)')

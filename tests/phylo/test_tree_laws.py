@@ -54,7 +54,7 @@ def number(rev, expression):
         (f"t ~ dnFBDP(origin=5, timeline=[1], Lambda=[0.5], {FBD})", "Bursts"),
         ("t ~ dnUniformTopology(living); mvBranchLengthScale(t)", "bare topology"),
         ("t ~ yule; for (i in 1:5) r[i] ~ dnExp(1); mvRateAgeBetaShift(t, r)", "6 branches.*5 rates"),
-        ("t ~ yule; mvRateAgeBetaShift(t, rep(1.0, 6))", "must be stochastic"),
+        ("t ~ yule; mvRateAgeBetaShift(t, rep(1.0, 6))", "changes stochastic variables"),
     ],
 )
 def test_bad_input_is_named(rev, script, message):

@@ -12,44 +12,48 @@ from revlite.library.phylo.priors.uniform import UniformTopology
 
 def choose_for_trees(plan: Plan) -> None:
     for tree in dict.fromkeys(original(law.tree) for law in plan.likelihoods if not law.tree.value.clock):
-        _choose_without_clock(plan, tree)
+        topology, lengths = _parts(plan, tree)
+        if lengths:
+            _choose_for_lengths(plan, topology, **lengths)
+            _choose_for_topology(plan, topology, {} if topology is tree else lengths)
     for tree in sources(law.tree for law in plan.likelihoods):
         if tree in plan.free and isinstance(tree.law, TimeTreeLaw) and tree.value.n_tips > 3:
-            rates = relaxed_rates(plan, tree)
-            _guide(plan, {"tree": tree, "rates": rates[0]} if rates else {"tree": tree})
-            _start(plan, tree.law, {"tree": tree})
+            _choose_for_time_tree(plan, tree, tree.law)
 
 
-def _choose_without_clock(plan: Plan, tree: AnyNode) -> None:
-    topology, lengths = _parts(plan, tree)
-    if not lengths:
-        return
-    size = tree.value.n_tips
-    on_topology = {"tree": topology} if topology is not tree else {}
-    total = {"total": lengths["total"]} if "total" in lengths else {}
-    plan.add("mvBranchSweep", {"x": lengths["lengths"]} | on_topology | total, 0.5)
-    plan.settle(lengths["lengths"])
+def _choose_for_lengths(plan: Plan, topology: AnyNode, lengths: AnyNode, total: AnyNode | None = None) -> None:
+    """A tree that has its own `lengths` is both."""
+    given = {"x": lengths, "tree": None if lengths is topology else topology, "total": total}
+    plan.add("mvBranchSweep", {label: node for label, node in given.items() if node}, 0.5)
+    plan.settle(lengths)
     if total:
-        plan.add("mvDirichletSimplex", {"x": lengths["lengths"], "alpha": 1000.0}, 0.25)
-    else:
-        plan.scaling = plan.scaling or {"together": lengths["lengths"]}
-        if topology is not tree:
-            plan.add("mvVectorScale", {"x": lengths["lengths"]}, 0.5)
+        plan.add("mvDirichletSimplex", {"x": lengths, "alpha": 1000.0}, 0.25)
+        return
+    plan.scaling = plan.scaling or {"together": lengths}
+    if lengths is not topology:
+        plan.add("mvVectorScale", {"x": lengths}, 0.5)
+
+
+def _choose_for_topology(plan: Plan, topology: AnyNode, lengths: dict[str, AnyNode]) -> None:
+    size, arguments = topology.value.n_tips, {"tree": topology} | lengths
     if topology in plan.free and isinstance(topology.law, UniformTopology) and size > 3:
-        arguments = {"tree": topology} | (lengths if topology is not tree else {})
-        _guide(plan, arguments)
-        _start(plan, topology.law, arguments)
+        plan.add("mvParsimonySPR", arguments, size / 2)
+        plan.add("mvCladeJump", arguments, size / 4)
         plan.add("mvNNI", {"tree": topology}, size / 8)
         plan.add("mvSPR", {"tree": topology}, size / 32)
         plan.settle(topology)
-    elif topology is tree:
-        plan.add_own_moves(tree)
+        _start(plan, topology.law, arguments)
+    elif not lengths:
+        plan.add_own_moves(topology)
 
 
-def _guide(plan: Plan, arguments: dict[str, AnyNode]) -> None:
-    size = arguments["tree"].value.n_tips
-    plan.add("mvParsimonySPR", arguments, size / 2)
+def _choose_for_time_tree(plan: Plan, tree: AnyNode, law: TimeTreeLaw) -> None:
+    """Beside the moves that its distribution asks for."""
+    size, rates = tree.value.n_tips, relaxed_rates(plan, tree)
+    arguments = {"tree": tree, "rates": rates[0]} if rates else {"tree": tree}
+    plan.add("mvParsimonySPR", arguments, size)
     plan.add("mvCladeJump", arguments, size / 4)
+    _start(plan, law, {"tree": tree})
 
 
 def _start(plan: Plan, law: TreeLaw, arguments: dict[str, AnyNode]) -> None:
