@@ -143,6 +143,15 @@ def test_a_class_that_is_far_behind_in_one_subtree_may_still_win():
     assert afresh(tree, mixture, data, keep_root=True) == pytest.approx(expected(tree, mixture, data), rel=1e-9)
 
 
+def test_a_likelihood_at_the_very_end_of_the_range():
+    """Two changes, each on a branch of length t, have the chance t² / 12 under Jukes and Cantor's model."""
+    tree = Tree.from_parents([Taxon(name) for name in "abc"], [3, 3, 3, -1], length=[1e-155, 1e-155, 1e-155, 0])
+    quarters = np.full((1, 4), 0.25)
+    mixture = MixtureArrays((1 - 4 * np.eye(4))[None] / 3, quarters, quarters, ONE, ONE, np.zeros(4))
+    data = Alignment.from_codes(tree.taxa, standard(4), np.array([[0], [1], [2]]))
+    assert afresh(tree, mixture, data) == pytest.approx(2 * np.log(1e-155) - np.log(12))
+
+
 def barred_by_definition(coding, column):
     counts = np.bincount(column, minlength=2)
     lone_one, lone_zero = counts[1] == 1, counts[0] == 1

@@ -25,6 +25,8 @@ SLOT, INDEX, LEFT, LEFT_INDEX, RIGHT, RIGHT_INDEX, MATRIX, REINDEX, JOB_FIELDS =
 # The entries of `Plan.control`. NEW_ROOT says that `root` or `invariable` have changed since the last plan.
 N_JOBS, SCALED, INVARIABLE, NEW_ROOT, CONTROL_FIELDS = range(5)
 
+ZERO_SHIFT = -1e15  # for a class that is impossible, so that it never has the largest
+
 _load_one, _largest = simd.loader(1), simd.folder(1, largest=True)
 
 
@@ -174,10 +176,10 @@ def _gatherer(width: int, lanes: int) -> Kernel:
                 share, place = add_states(x), (group * size + pattern) * lanes
                 if scaled:
                     shift = simd.exponent(share)
-                    below = load_lanes(exponents, a * lanes) + load_lanes(exponents, b * lanes)
-                    is_zero = simd.maximum(-1022.0 - shift, 0.0)
-                    simd.store(shifts, place, below + load_lanes(exponents, c * lanes) + shift - is_zero * 1e15)
                     share = share * simd.power_of_two(0.0 - shift)
+                    is_zero = simd.maximum(-1022.0 - simd.exponent(share), 0.0)
+                    below = load_lanes(exponents, a * lanes) + load_lanes(exponents, b * lanes)
+                    simd.store(shifts, place, below + load_lanes(exponents, c * lanes) + shift + is_zero * ZERO_SHIFT)
                 simd.store(shares, place, share)
 
     return gather

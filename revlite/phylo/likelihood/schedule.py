@@ -46,7 +46,8 @@ def send(ledger: Ledger, places: Places, stack: Ints, control: Ints, jobs: IntMa
     """Turn the stale nodes into jobs, children first, and `run` them for the log likelihood."""
     _, head, result, nodes, _, _ = ledger.now
     count = _list_stale(ledger.now, stack, ledger.changed)
-    head[N_CHANGED] = EVERYTHING if head[N_CHANGED] else count
+    may_be_rehung = head[N_CHANGED] != 0
+    head[N_CHANGED] = EVERYTHING if may_be_rehung else count
     if control[pruning.NEW_ROOT]:
         control[pruning.NEW_ROOT], result[0], ledger.kept.result[0] = False, nan, nan
     if not (head[N_CHANGED] or isnan(result[0])):
@@ -58,10 +59,12 @@ def send(ledger: Ledger, places: Places, stack: Ints, control: Ints, jobs: IntMa
         if node < places.n_tips:  # the slot after the ones has the table of codes; the tips' codes follow their index
             jobs[job, pruning.LEFT] += 1
             jobs[job, pruning.LEFT_INDEX] += 1 + node
-        most_rows = _choose_index(jobs, job, node, ledger, places)
-        if nodes[SLOT, node] >= places.first_large:
+        is_small, jobs[job, pruning.REINDEX] = nodes[SLOT, node] < places.first_large, False
+        if not is_small:
             _give_up_slot(ledger, node)
-        _take_slot(ledger, node, node < places.n_tips or most_rows <= places.few_rows)
+        if may_be_rehung:
+            is_small = _choose_index(jobs, job, node, ledger, places) <= places.few_rows or node < places.n_tips
+        _take_slot(ledger, node, is_small)
         _name_node(jobs, job, node, nodes)
     _name_children(jobs, count, head[0], head[1], nodes)
     _name_node(jobs, count, head[2], nodes)
