@@ -10,8 +10,8 @@ from revlite.phylo.editing import reroot
 from revlite.phylo.parsimony import Characters, changes, count_sites
 from revlite.phylo.priors.constraints import Constraints, Rule
 from revlite.phylo.priors.history import move_ages
-from revlite.phylo.proposals.hung import list_nodes, sibling_in, turn
-from revlite.phylo.proposals.places import Guide, graft, new_guide, score_places, send_up
+from revlite.phylo.proposals.hung import graft, list_nodes, sibling_in, turn
+from revlite.phylo.proposals.places import Guide, new_guide, score_places, send_up
 from revlite.phylo.tree import Tree
 
 LEAST_CHANGES = 0.5  # added to each branch, so that none has length 0

@@ -117,7 +117,9 @@ def test_guidance_by_ignored_data_keeps_the_prior(rev, kind):
     assert_means(sampled(rev, moves, 20000), [*[1 / 9] * len(PAIRS), 11 / RATE, -np.euler_gamma - np.log(RATE)])
 
 
-@pytest.mark.parametrize("move", ["mvParsimonySPR({}, weight=10)", "mvCladeJump({}, scouting=0.1, weight=10)"])
+@pytest.mark.parametrize(
+    "move", ["mvParsimonySPR({}, weight=10)", "mvCladeJump({}, scouting=0.1, weight=10)", "mvRootShift({}, weight=4)"]
+)
 def test_a_move_keeps_the_prior_of_a_rooted_tree(rev, move):
     """Two of n tips are a pair in 1 of 2n - 3 rooted topologies."""
     declare(rev, "own", 5)
@@ -126,6 +128,20 @@ def test_a_move_keeps_the_prior_of_a_rooted_tree(rev, move):
     rev("whole = model(seq); whole.ignoreAllData()")
     moves = f"[{move.format('rooted, x')}, mvNNI(rooted), mvBranchLengthStep(x, sigma=0.3)]"
     assert_means(sampled(rev, moves, 10000), [*[1 / 7] * len(PAIRS), 8 / RATE, -np.euler_gamma - np.log(RATE)])
+
+
+@pytest.mark.parametrize("lengths", ["x", "x, total"])
+def test_a_root_lies_on_a_branch_as_often_as_that_is_long(rev, lengths):
+    """The lengths have a density that is flat for a given sum, and nothing but the root moves."""
+    rev('topology ~ dnUniformTopology(["a", "b", "c"], rooted=TRUE); total ~ dnGamma(4, 1)')
+    rev('topology.setValue(readTrees(text="((a:1,b:1):1,c:2);")[1]); total.setValue(10)')
+    if lengths == "x":
+        rev("x ~ dnIID(4, dnExponential(1)); x.setValue([1, 2, 3, 4]); tree := treeAssembly(topology, x)")
+    else:
+        rev("x ~ dnDirichlet(rep(1, 4)); x.setValue(simplex(1, 2, 3, 4)); tree := treeAssembly(topology, total * x)")
+    rev("for (i in 1:3) figures[i] := ifelse(tree.parent(i) == 5, 1.0, 0.0); figures[4] := tree.branchLength(3)")
+    rev("whole = model(figures)")
+    assert_means(sampled(rev, f"[mvRootShift(topology, {lengths})]", 4000), [0.1, 0.2, 0.7, 0.3 * 7 + 0.7 * 3.5])
 
 
 def test_regrafts_are_as_likely_as_their_reverses(rev):
@@ -198,6 +214,7 @@ def test_changes_are_counted_over_partitions_and_blocks(rev):
         ("mvParsimonySPR(topology)", "bare topology"),
         ("mvCladeJump(topology, x)", "'total'"),
         ("mvCladeJump(topology, [total])", "7 branches"),
+        ("mvRootShift(topology, x, total)", "no root"),
         ("mvBranchLengthStep(tree)", "stochastic"),
         ("rooted ~ dnUniformTopology(taxa, rooted=TRUE); mvParsimonySPR(rooted, x, total)", "8 branches"),
         ("time ~ dnCoalescent(1, taxa); mvParsimonySPR(time, [total])", "8 branches"),

@@ -41,6 +41,8 @@ def _choose_for_topology(plan: Plan, topology: AnyNode, lengths: dict[str, AnyNo
         plan.add("mvCladeJump", arguments, size / 4)
         plan.add("mvNNI", {"tree": topology}, size / 8)
         plan.add("mvSPR", {"tree": topology}, size / 32)
+        if topology.law.rooted:
+            plan.add("mvRootShift", arguments, 2)
         plan.settle(topology)
         _start(plan, topology.law, arguments)
     elif not lengths:

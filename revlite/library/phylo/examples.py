@@ -18,6 +18,7 @@ TRACE = (
 TAXA = 'taxa = [taxon("A"), taxon("B"), taxon("C"), taxon("D")]\n'
 FOSSIL_TAXA = 'taxa = [taxon("A"), taxon("B"), taxon("C"), taxon("D", min=2, max=3)]\n'
 UNROOTED = TAXA + "tree ~ dnUniformTopologyBranchLength(taxa, branchLengthDistribution=dnExponential(10))\n"
+ROOTED = TAXA + "topology ~ dnUniformTopology(taxa, rooted=TRUE); lengths ~ dnIID(6, dnExponential(10))\n"
 DATED = TAXA + "tree ~ dnCoalescent(theta=1, taxa=taxa)\n"
 RELAXED = DATED + "for (i in 1:6) rates[i] ~ dnExponential(1)\n"
 WITH_FOSSILS = FOSSIL_TAXA + "tree ~ dnFBDP(originAge=5, lambda=1, mu=0.5, psi=0.2, rho=1, taxa=taxa)\n"

@@ -5,8 +5,8 @@ from math import inf
 from revlite.jit import Rng, Vector, kernel
 from revlite.jit.scalar import lgamma, log
 from revlite.maths.steps import pick
-from revlite.phylo.proposals.hung import hang, list_nodes, put_back, sibling_in
-from revlite.phylo.proposals.places import Guide, changes_around, choose_place, graft, prune
+from revlite.phylo.proposals.hung import graft, hang, list_nodes, put_back, sibling_in
+from revlite.phylo.proposals.places import Guide, changes_around, choose_place, prune
 from revlite.phylo.proposals.surgery import count_tips
 from revlite.phylo.tree import TreeArrays
 
@@ -15,7 +15,7 @@ EVIDENCE = 0.5  # how much a change says about the place of a joint along a bran
 
 @kernel
 def regraft_by_parsimony(rng: Rng, tree: TreeArrays, lengths: Vector, total: Vector, guide: Guide) -> float:
-    """The branch to a rooted tree's handle is no place. Regrafting the handle itself moves the root."""
+    """The branch to a rooted tree's handle is no place."""
     hung, anchor, handle = guide.hung, pick(rng, count_tips(tree)), len(tree.parent)
     hang(tree, lengths, total, anchor, hung)
     list_nodes(hung, anchor)

@@ -5,8 +5,8 @@ from math import inf
 from revlite.jit import Rng, Vector, kernel
 from revlite.jit.scalar import exp, log, sqrt
 from revlite.maths.steps import between, pick
-from revlite.phylo.proposals.hung import Hung, hang, list_nodes, put_back
-from revlite.phylo.proposals.places import Guide, choose_place, graft, prune
+from revlite.phylo.proposals.hung import Hung, graft, hang, list_nodes, put_back
+from revlite.phylo.proposals.places import Guide, choose_place, prune
 from revlite.phylo.proposals.surgery import root_of, sibling_of
 from revlite.phylo.tree import TreeArrays, is_sampled_ancestor
 

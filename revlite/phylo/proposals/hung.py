@@ -97,6 +97,13 @@ def sibling_in(hung: Hung, node: int) -> int:
     return int(hung.down[up, 0] + hung.down[up, 1] - node)
 
 
+@kernel(inline=True)
+def graft(hung: Hung, moved: int, target: int) -> None:
+    """Put a pruned subtree's joint into the branch above `target`."""
+    joint = hung.up[moved]
+    hung.up[joint], hung.up[target] = hung.up[target], joint
+
+
 @kernel
 def turn(hung: Hung, top: int) -> None:
     """Reverse the branches on the way up from `top`, so that all else hangs from it."""

@@ -114,12 +114,6 @@ def _sum(weights: Vector) -> float:
     return total
 
 
-@kernel(inline=True)
-def graft(hung: Hung, moved: int, target: int) -> None:
-    joint = hung.up[moved]
-    hung.up[joint], hung.up[target] = hung.up[target], joint
-
-
 @kernel
 def changes_around(guide: Guide, moved: int, place: int) -> tuple[float, float, float, float]:
     """The changes below and above a joint at `place`, on its stem, and on that branch without it."""

@@ -4,8 +4,8 @@ from math import inf
 
 from revlite.jit import Rng, Vector, kernel
 from revlite.jit.scalar import exp, log
-from revlite.maths.steps import bactrian, pick, window
-from revlite.phylo.proposals.hung import as_shares
+from revlite.maths.steps import bactrian, pick, pick_weighted, window
+from revlite.phylo.proposals.hung import Hung, as_shares, graft, hang, list_nodes, put_back, sibling_in
 from revlite.phylo.proposals.surgery import (
     TRIES,
     is_within,
@@ -54,6 +54,21 @@ def swap_subtrees(rng: Rng, tree: TreeArrays) -> float:
         return -inf
     swap_places(tree, first, second)
     return 0.0
+
+
+@kernel
+def shift_root(rng: Rng, tree: TreeArrays, lengths: Vector, total: Vector, hung: Hung) -> float:
+    """Put the root at a uniform point of the unrooted tree, which stays as it is."""
+    root, handle = root_of(tree), len(tree.parent)
+    hang(tree, lengths, total, 0, hung)
+    list_nodes(hung, 0)
+    origin, length = sibling_in(hung, handle), hung.length
+    hung.up[origin], length[origin], length[root] = hung.up[root], length[origin] + length[root], 0.0
+    target = pick_weighted(rng, length)
+    length[root] = rng.random() * length[target]
+    length[target] -= length[root]
+    graft(hung, handle, target)
+    return put_back(hung, tree, lengths, total) if length[root] > 0 else -inf
 
 
 @kernel

@@ -1,25 +1,26 @@
 """Moves that change a tree's topology together with its lengths or ages, guided by the data or the past."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from revlite.engine.proposal import POSTERIOR, Holding, Part, State, Step
-from revlite.graph.annotations import Probability, RealPos, RealPositives
+from revlite.engine.proposal import POSTERIOR, Holding, Part, State
+from revlite.graph.annotations import Probability
 from revlite.graph.call import RNG, Call
-from revlite.graph.node import AnyNode, Node
+from revlite.graph.node import AnyNode
 from revlite.jit import Matrix, Vector
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
 from revlite.library.moves.targets import NOTHING
 from revlite.library.phylo.examples import RELAXED, UNROOTED
+from revlite.library.phylo.moves.lengths import FIRST_STEP
 from revlite.library.phylo.moves.scouting import SCOUTS_VISIT, jump_or_explore, step_age_or_rate
 from revlite.library.phylo.moves.targets import (
+    ByBranch,
+    Total,
     binary_tree,
     branch_rates,
     characters_on,
-    lengths_and_total,
-    own_lengths,
     tree_with_lengths,
 )
 from revlite.library.phylo.priors.laws import root_is_free
@@ -31,10 +32,6 @@ from revlite.phylo.proposals.hung import new_hung
 from revlite.phylo.proposals.jumps import jump, new_work
 from revlite.phylo.proposals.places import new_guide
 from revlite.phylo.proposals.unrooted import step_length, step_own_length
-
-ByBranch: TypeAlias = Node[RealPositives] | None
-Total: TypeAlias = Stochastic[RealPos] | None
-FIRST_STEP = 0.05  # for the cube root of a length
 
 
 @move("mvParsimonySPR", example=UNROOTED + "moves = [mvParsimonySPR(tree, weight=4)]")
@@ -98,18 +95,3 @@ def _with_scout(
     reached = Holding(scout, tuple(State(array) for array in (scout.up, scout.length, scout.age) if len(array)))
     parts = map(Part, [*jumps, regraft, step])
     return Call(jump_or_explore, RNG, *changed, scouting, *parts, reached, State(spread), POSTERIOR)
-
-
-@move("mvBranchLengthStep", example=UNROOTED + "moves = [mvBranchLengthStep(tree, weight=5)]", target=0.3)
-def branch_length_step(
-    lengths: Node[BranchLengthTree | RealPositives], total: Total = None, sigma: RealPos = FIRST_STEP
-) -> Call[float]:
-    """Adds about `sigma`, either way, to the cube root of one length of a tree or a vector.
-
-    One step size then suits long and short branches. If `lengths` is a simplex, `total` is its factor.
-    """
-    step = Step(sigma, "sigma")
-    if lengths.type.is_numeric:
-        return Call(step_length, RNG, *lengths_and_total(lengths, total), step)
-    lengths_and_total(None, total)  # refuses a total
-    return Call(step_own_length, RNG, own_lengths(lengths), step)

@@ -22,8 +22,8 @@ from revlite.library.automatic.plan import sources
 from revlite.library.moves.declare import move
 from revlite.library.moves.targets import NOTHING, variables
 from revlite.library.phylo.examples import DATED, UNROOTED
-from revlite.library.phylo.moves.guided import FIRST_STEP, Total
-from revlite.library.phylo.moves.targets import check_branches, lengths_and_total, observed_on, own_lengths
+from revlite.library.phylo.moves.lengths import FIRST_STEP
+from revlite.library.phylo.moves.targets import Total, check_branches, lengths_and_total, observed_on, own_lengths
 from revlite.library.phylo.types import BranchLengthTree, TimeTree
 from revlite.maths.steps import bactrian
 from revlite.phylo.likelihood.hanging import CENTRE

@@ -1,17 +1,22 @@
 """The trees, lengths and rates that a move may change, checked, and the characters that may guide it."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from revlite.engine.proposal import Changed
 from revlite.errors import RevError
-from revlite.graph.node import AnyNode
+from revlite.graph.annotations import RealPos, RealPositives
+from revlite.graph.node import AnyNode, Node
 from revlite.graph.types import SIMPLEX
+from revlite.language.signature import Stochastic
 from revlite.library.moves.targets import NOTHING, real_numbers, variables
 from revlite.library.phylo.substitution.ctmc import PhyloCTMC
 from revlite.library.phylo.substitution.sites import ctmc_of
 from revlite.library.phylo.types import TREE
 from revlite.phylo.measures import is_binary
 from revlite.phylo.parsimony import Characters
+
+ByBranch: TypeAlias = Node[RealPositives] | None
+Total: TypeAlias = Stochastic[RealPos] | None
 
 
 def binary_tree(tree: AnyNode) -> Changed:

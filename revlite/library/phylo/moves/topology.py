@@ -1,23 +1,23 @@
-"""Moves that rearrange a tree, and the move on one branch length."""
+"""Moves that rearrange a tree."""
 
 from math import inf
 
 import numpy as np
 
-from revlite.engine.proposal import ACCEPT, POSTERIOR, Posterior, Step, ln_ratio
-from revlite.graph.annotations import RealPos
+from revlite.engine.proposal import ACCEPT, POSTERIOR, Posterior, ln_ratio
+from revlite.errors import RevError
 from revlite.graph.call import RNG, Call
 from revlite.jit import Ints, Rng, Vector, kernel
 from revlite.jit.scalar import exp
 from revlite.language.signature import Stochastic
 from revlite.library.moves.declare import move
-from revlite.library.moves.targets import MOST_LOG_WIDTH
-from revlite.library.phylo.examples import DATED, UNROOTED
-from revlite.library.phylo.moves.targets import binary_tree, own_lengths
+from revlite.library.phylo.examples import DATED, ROOTED, UNROOTED
+from revlite.library.phylo.moves.targets import ByBranch, Total, binary_tree, tree_with_lengths
 from revlite.library.phylo.types import BranchLengthTree, TimeTree
 from revlite.maths.steps import pick_weighted
 from revlite.phylo.proposals import dated, unrooted
 from revlite.phylo.proposals.dated import list_places, move_to
+from revlite.phylo.proposals.hung import new_hung
 from revlite.phylo.proposals.surgery import pick_grandchild
 from revlite.phylo.tree import TreeArrays
 
@@ -40,10 +40,15 @@ def subtree_swap(tree: Stochastic[BranchLengthTree]) -> Call[float]:
     return Call(unrooted.swap_subtrees, RNG, binary_tree(tree))
 
 
-@move("mvBranchLengthScale", example=UNROOTED + "moves = [mvBranchLengthScale(tree, weight=5)]", target=0.234)
-def branch_length_scale(tree: Stochastic[BranchLengthTree], delta: RealPos = 1.0) -> Call[float]:
-    """Multiplies one branch length by exp(`delta` u), with u uniform from -1/2 to 1/2."""
-    return Call(unrooted.scale_branch, RNG, own_lengths(tree), Step(delta, most=MOST_LOG_WIDTH))
+@move("mvRootShift", example=ROOTED + "moves = [mvRootShift(topology, lengths)]")
+def root_shift(tree: Stochastic[BranchLengthTree], lengths: ByBranch = None, total: Total = None) -> Call[float]:
+    """Moves the root of a tree without a clock to any point of its branches, and leaves the unrooted tree as it is.
+
+    The arguments are those of mvParsimonySPR.
+    """
+    if not tree.value.rooted:
+        raise RevError(f"'{tree}' has no root to move.")
+    return Call(unrooted.shift_root, RNG, *tree_with_lengths(tree, lengths, total), new_hung(tree.value))
 
 
 @move("mvNNI", example=DATED + "moves = [mvNNI(tree, weight=2)]")
