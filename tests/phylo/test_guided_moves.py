@@ -132,9 +132,10 @@ def test_a_move_keeps_the_prior_of_a_rooted_tree(rev, move):
 
 @pytest.mark.parametrize("lengths", ["x", "x, total"])
 def test_a_root_lies_on_a_branch_as_often_as_that_is_long(rev, lengths):
-    """The lengths have a density that is flat for a given sum, and nothing but the root moves."""
+    """The lengths have a density that is flat for a given sum. The tips 1 to 3 are a to c, at 1, 2 and 3 + 4."""
     rev('topology ~ dnUniformTopology(["a", "b", "c"], rooted=TRUE); total ~ dnGamma(4, 1)')
-    rev('topology.setValue(readTrees(text="((a:1,b:1):1,c:2);")[1]); total.setValue(10)')
+    rev('topology.setValue(readTrees(text="(c:1,(b:1,a:1):1);", treetype="non-clock", unroot=FALSE)[1])')
+    rev("total.setValue(10)")
     if lengths == "x":
         rev("x ~ dnIID(4, dnExponential(1)); x.setValue([1, 2, 3, 4]); tree := treeAssembly(topology, x)")
     else:
