@@ -65,8 +65,8 @@ def clade_jump(
     """
     regraft, spread = parsimony_spr(tree, lengths, total), np.array([FIRST_STEP])
     changed = regraft.operands[1:4]
-    step = Call(step_length, RNG, *changed[1:], spread) if lengths else Call(step_own_length, RNG, changed[0], spread)
-    return _with_scout(tree, changed, scouting, regraft, step, spread)
+    step = (step_length, RNG, *changed[1:]) if lengths else (step_own_length, RNG, changed[0])
+    return _with_scout(tree, changed, scouting, regraft, Call(*step, spread), spread)
 
 
 @move("mvCladeJump", adapts=True, example=RELAXED + "moves = [mvNarrow(tree), mvCladeJump(tree, rates)]")
@@ -74,7 +74,7 @@ def dated_clade_jump(tree: Stochastic[TimeTree], rates: ByBranch = None, scoutin
     """Rebuilds part of a time tree from clades that the chain has visited, with the ages and `rates` that they had."""
     regraft, spread = dated_parsimony_spr(tree, rates), np.ones(1)
     changed = regraft.operands[1:3]
-    step = Call(step_age_or_rate, RNG, *changed, spread)
+    step = Call[float](step_age_or_rate, RNG, *changed, spread)
     return _with_scout(tree, (*changed, NOTHING), scouting, regraft, step, spread)
 
 
