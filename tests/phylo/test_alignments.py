@@ -71,6 +71,7 @@ def test_awkward_names_and_every_code_survive_writing(read, write, alphabet):
     [
         "\ufeff>newt\r\nacg\r\ntac\r\n>toad\r\nACG-AR",
         ">newt\rACGTAC\r>toad\rACG-AR\r",
+        ">newt\nACGTAC\n>toad\nACG.AR",
         " 2 6\nnewt ACG\nTAC\ntoad ACG\n-AR\n",
         "2 6\nnewt      ACG\ntoad      ...\n\nnewt TAC\ntoad -.R\n",
         nexus("newt ACGTAC toad ACG-A{A,G}").replace("begin", "# a remark\nbegin"),
@@ -106,6 +107,7 @@ def test_character_sets_are_counted_within_each_type(saved):
     [
         (">newt\nACGTAC\n>toad\nACG\nT!C", "in.txt:5: The taxon 'toad' has '!' at character 5"),
         (">newt\nACGTAC\n>toad\nACGTJC", "'toad' has 'J' at character 5, but the DNA states"),
+        (">newt\nACGTAC\n>toad\n....TC", r"'toad' has '\.' at character 1"),
         (">M\xfcller\nACGTAC".encode("latin-1"), "in.txt:1: .*UTF-8"),
         (">newt\nACGT".encode("utf-16"), "UTF-8"),
         ("3 4\nnewt ACGT\ntoad ACG\nfrog ACGT", "in.txt:3: The taxon 'toad' has 3 characters, but the header says 4"),

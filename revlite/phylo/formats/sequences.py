@@ -27,7 +27,15 @@ def read_fasta(file: str, lines: Iterable[str]) -> Alignment:
         elif rows and not line.startswith(";"):
             rows[-1].add(number, spelling.fold_sets(line))
     check_rows(file, rows)
+    if _dots_are_gaps([row.cells for row in rows]):
+        spelling.equates = {".": "-"}
     return encode(rows, spelling, None)
+
+
+def _dots_are_gaps(rows: Sequence[str]) -> bool:
+    """Some programs write a dot for a copy of the first row's cell, but those would not spell most such cells out."""
+    first, dots = rows[0], sum(row.count(".") for row in rows)
+    return "." in first or 0 < dots <= sum(sum(map(str.__eq__, first, row)) for row in rows[1:])
 
 
 def read_phylip(file: str, lines: Iterable[str]) -> Alignment:
