@@ -63,7 +63,7 @@ figures[7] := 1.0 * tree.numSampledAncestors()
 """
 PAIRS = [(prior, move) for prior in PRIORS for move in MOVES if MOVES[move][1] in PRIORS[prior][2]]
 QUICK = {"fossils", ("coalescent", "nni"), ("uniform", "tree_scale"), ("episodic", "gpr"), ("skyline", "subtree")}
-QUICK |= {("constrained", "guided"), ("coalescent", "guided_rates"), ("yule", "jump_rates")}
+QUICK |= {("uniform", "guided"), ("coalescent", "guided_rates"), ("uniform", "jump_rates")}
 
 
 def sampled(rev, moves, generations, options=""):
