@@ -44,6 +44,14 @@ def test_the_coalescent_and_its_rates_keep_their_prior(rev, move):
     assert_means(sampled(rev, "moves", 15000), COALESCENT_MEANS)
 
 
+def test_the_root_exchange_alone_gives_each_shape_its_share(rev):
+    """A third of the ranked trees on four tips are balanced. Only this move changes the shape."""
+    rev(f"{TAXA}tree ~ dnUniformTimeTree(1, taxa){RATES}moves[3] = mvRootExchange(tree, r, weight=8)")
+    rev("for (i in 1:4) at_root[i] := ifelse(tree.parent(i) == tree.getRootIndex(), 1.0, 0.0)")
+    rev("figures := [sum(at_root), tree.treeLength(), sum(r), sum(s)]")
+    assert_means(sampled(rev, "moves", 30000), [2 / 3, 3, *COALESCENT_MEANS[-2:]])
+
+
 @pytest.mark.parametrize("root", ["rootAge=age, ", ""])
 def test_a_root_age_of_its_own_keeps_its_prior(rev, root):
     """Given the root, the other two ages are uniform."""

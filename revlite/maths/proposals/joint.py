@@ -26,7 +26,11 @@ from revlite.maths.proposals.scalar import nudge
 # freedom would put most draws too near or too far.
 FREEDOM, FREEDOM_PER_NUMBER = 8.0, 2.0
 FRESH_SHARE = 0.2  # of the tries are independent draws, which can cross to another peak
-SHORTEST_LESSON = 0.3  # of all tries. Earlier samples are forgotten whole: one from a far start would swamp the rest
+FAR, SHORT_STEP = 2.5, 1.7  # in standard deviations: of the squared distance from the centre, and of the fit
+SHORTEST_LESSON = 0.3  # of all tries
+MEMORY = 0.4  # the share of the last fit in the next, so that a peak is not lost while the chain is in another
+# Of a variance by that. With less, the last fit adds nothing; with more, it was of a far start.
+LEAST_WIDENING, MOST_WIDENING = 1.5, 5.0
 SAMPLES_PER_DRAW = 3.0  # roughly, for the sake of shrinking the correlations
 
 
@@ -63,8 +67,19 @@ def fit(lesson: Matrix, chart: Chart, shape: Matrix, fixed: int) -> None:
     if (covariance := learned_covariance(lesson, chart.always)) is not None:
         spreads = np.sqrt(np.diag(covariance))
         correlation = _denoised(covariance / np.outer(spreads, spreads), samples / SAMPLES_PER_DRAW)
-        shape[:size], shape[size] = spreads[:, None] * np.linalg.cholesky(correlation), lesson[MEANS, :size]
+        root = spreads[:, None] * np.linalg.cholesky(correlation)
+        shape[:size], shape[size] = _with_last_fit(root, lesson[MEANS, :size], shape)
         lesson[COUNTS, SAMPLES] = lesson[PRODUCTS:] = 0
+
+
+def _with_last_fit(root: Matrix, mean: Vector, last: Matrix) -> tuple[Matrix, Vector]:
+    """The Cholesky factor and mean of both fits mixed, if that is wider in some direction; or else the new ones."""
+    shift = last[-1] - mean
+    scores = np.linalg.solve(root, np.column_stack([last[:-1], np.sqrt(1 - MEMORY) * shift]))
+    widening = (1 - MEMORY) * np.eye(len(mean)) + MEMORY * scores @ scores.T
+    if last[0, 0] and LEAST_WIDENING < np.linalg.eigvalsh(widening)[-1] < MOST_WIDENING:
+        return root @ np.linalg.cholesky(widening), mean + MEMORY * shift
+    return root, mean
 
 
 def _denoised(correlation: Matrix, draws: float) -> Matrix:
@@ -108,7 +123,6 @@ def leap(
     learn(lesson, chart.always, point)
     if not shape[0, 0]:
         return -inf
-    angle = max(angle, pi / 2) if rng.random() < FRESH_SHARE else angle
     ln_hastings += _turn(rng, point, min(len(times), 1), angle, shape, chart.scores)
     for at, i in enumerate(chart.places):
         x[i] = bounded(point[first + at], bounds[i, 0], bounds[i, 1])
@@ -155,7 +169,12 @@ def _turn(rng: Rng, point: Vector, fixed: int, angle: float, shape: Matrix, scor
         scores[i] = rest / shape[i, i]
         old += scores[i] ** 2 * (i >= fixed)
     freedom = FREEDOM + FREEDOM_PER_NUMBER * (size - fixed)
-    power = (freedom + size - fixed) / 2
+    power, chance = (freedom + size - fixed) / 2, _chance_to_explore(old, size - fixed)
+    explores = rng.random() < chance
+    if explores:
+        angle = min(angle, SHORT_STEP / sqrt(size - fixed))
+    elif rng.random() < FRESH_SHARE:
+        angle = max(angle, pi / 2)
     kept, fresh = cos(angle), sin(angle) * sqrt((freedom + old) / (2 * rng.standard_gamma(power)))
     for i in range(fixed, size):
         scores[i] = kept * scores[i] + fresh * rng.standard_normal()
@@ -164,4 +183,13 @@ def _turn(rng: Rng, point: Vector, fixed: int, angle: float, shape: Matrix, scor
         for j in range(i + 1):
             rest += shape[i, j] * scores[j]
         point[i] = rest
-    return power * (log1p(new / freedom) - log1p(old / freedom))
+    back = _chance_to_explore(new, size - fixed)
+    ln_choice = log(back / chance if explores else (1 - back) / (1 - chance))
+    return ln_choice + power * (log1p(new / freedom) - log1p(old / freedom))
+
+
+@kernel
+def _chance_to_explore(squares: float, size: int) -> float:
+    """Far from the fitted centre most steps are short, so that they can follow a ridge on to a peak not yet seen."""
+    far = size + max(FAR * sqrt(2 * size), size)  # in many dimensions, the errors of the fit outweigh chance
+    return 0.01 + 0.8 / (1 + exp(min(2 * (far - squares) / sqrt(2 * size), 30.0)))
