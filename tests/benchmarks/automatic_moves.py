@@ -56,10 +56,17 @@ def efficiency(runs):
     return np.median([run.sizes.min() / run.seconds for run in runs])
 
 
+def error_of_sum(runs):
+    """Of the runs' means. A run that is stuck on a ridge cannot tell its own error, but differs from the others."""
+    within = np.linalg.norm([run.errors for run in runs], axis=0)
+    between = np.std([run.means for run in runs], axis=0) * len(runs) / np.sqrt(max(len(runs) - 1, 1))
+    return np.maximum(within, between)
+
+
 def disagreements(ours, theirs):
     """By name, how many standard errors lie between the means, for the parameters that mixed in all runs."""
     gaps = np.sum([run.means for run in ours], axis=0) - np.sum([run.means for run in theirs], axis=0)
-    errors = np.linalg.norm([run.errors for run in ours + theirs], axis=0)
+    errors = np.hypot(error_of_sum(ours), error_of_sum(theirs))
     mixed = np.min([run.sizes for run in ours + theirs], axis=0) >= FEWEST_TO_COMPARE
     return {ours[0].names[at]: abs(gaps[at]) / errors[at] for at in np.flatnonzero(mixed)}
 
