@@ -1,7 +1,7 @@
 """Marks functions for the compiler, and finds all that a kernel reaches."""
 
+import functools
 import hashlib
-import importlib.util
 import sys
 import types
 from collections.abc import Callable, Iterator
@@ -36,7 +36,7 @@ def reach(root: Kernel) -> tuple[list[Kernel], str]:
     for function in found:
         digest.update(repr(vars(function).get("jit_options")).encode())
         if install := vars(function).get("install"):
-            digest.update(_native_source(install))
+            digest.update(_source_of(function.__module__) + _source_of(install.__module__))
         for part in _parts(function):
             if isinstance(part, types.FunctionType):
                 digest.update(part.__qualname__.encode())
@@ -79,8 +79,7 @@ def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
             yield from _codes(constant)
 
 
-def _native_source(install: Kernel) -> bytes:
-    """The source of the module that defines a native function, and of those of ours that it imports late."""
-    modules = [install.__module__, *(name for name in install.__code__.co_names if name.startswith("revlite."))]
-    specs = map(importlib.util.find_spec, modules)
-    return b"".join(Path(spec.origin).read_bytes() for spec in specs if spec and spec.origin)
+@functools.cache
+def _source_of(module: str) -> bytes:
+    """A native function's bytecode says nothing of its machine code, so the whole of its modules counts."""
+    return Path(sys.modules[module].__file__ or "").read_bytes()

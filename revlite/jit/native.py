@@ -24,10 +24,7 @@ def llvm(result: str | Callable[..., Any], emit: Callable[..., Any]) -> Callable
 
     `result` names a member of `numba.types`, or makes the result's type from the arguments' types.
     """
-    return native(llvm_installer(result, emit))
 
-
-def llvm_installer(result: str | Callable[..., Any], emit: Callable[..., Any]) -> Callable[[Kernel], None]:
     def install(function: Kernel) -> None:
         from numba import types
         from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -41,7 +38,7 @@ def llvm_installer(result: str | Callable[..., Any], emit: Callable[..., Any]) -
         infer_global(function, types.Function(template))
         lower_builtin(function, types.VarArg(types.Any))(emit)
 
-    return install
+    return native(install)
 
 
 def c_function(symbol: str) -> Callable[[F], F]:

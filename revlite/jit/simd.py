@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from revlite.jit.kinds import Kernel
-from revlite.jit.native import llvm_installer, native
+from revlite.jit.native import llvm
 
 Lanes: TypeAlias = Any
 
@@ -73,11 +73,6 @@ def _fitted(emit: Callable[..., Any]) -> Callable[..., Any]:
     return lambda _, builder, signature, values: emit(
         builder, *(_repeat(builder, value, signature.return_type.width) for value in values)
     )
-
-
-def _intrinsic(result: Callable[..., Any], emit: Callable[..., Any]) -> Callable[[Kernel], Kernel]:
-    """As `llvm`, but the machine code is compiled afresh when this module changes."""
-    return native(lambda function: llvm_installer(result, emit)(function))
 
 
 def _fma(builder: Any, *values: Any) -> Any:
@@ -189,7 +184,7 @@ def _compiled_only(result: Callable[..., Any], emit: Callable[..., Any], *identi
     def function(*_: Any) -> Any:
         raise NotImplementedError(identity)  # the closure also tells the cache one function from another
 
-    return _intrinsic(result, emit)(function)
+    return llvm(result, emit)(function)
 
 
 # store(array, at, x) writes x from the flat position `at` of a float64 or float32 array.

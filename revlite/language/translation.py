@@ -73,7 +73,7 @@ class _Body:
             raise UntranslatableError
         self._land(self.exits)
         assert self._result
-        self.result = self._result
+        self.result: Register = self._result
         self.result.type = function.returns or self.result.type
 
     def _statement(self, syntax: ast.Syntax, is_last: bool = False) -> bool:
