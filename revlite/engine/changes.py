@@ -5,7 +5,6 @@ from typing import Any
 
 from revlite.engine.slots import fields_of
 from revlite.graph.call import Call, Choice, value_of
-from revlite.graph.law import Law
 from revlite.graph.model import Model, ancestry
 from revlite.graph.node import AnyNode, Node
 from revlite.graph.routine import Compute, Routine
@@ -45,22 +44,17 @@ def _formless(model: Model, changing: set[AnyNode], sampled: set[AnyNode]) -> se
 
 def _changing(model: Model, moved: Iterable[AnyNode]) -> set[AnyNode]:
     changing = set(moved)
-    changing |= {node for node in model.stochastic if node.latent in changing and _follows(node)}
+    changing |= {node for node in model.stochastic if node.latent in changing and node.law.follows}
     pending = list(changing)
     while pending:
         node = pending.pop()
         for child in node.children:
             reached = [] if _reads_shape(child) else [child]
-            if child.is_stochastic and not _follows(child):
+            if child.is_stochastic and not child.law.follows:
                 reached = [each for each in child.children if _reads_law(each, node)]
             pending += [each for each in reached if each not in changing]
             changing.update(reached)
     return changing
-
-
-def _follows(node: AnyNode) -> bool:
-    """Whether a stochastic node's value changes with its parameters or its hidden state."""
-    return type(node.law).follow is not Law.follow
 
 
 def _reads_shape(node: AnyNode) -> bool:

@@ -60,6 +60,10 @@ class Law(Generic[T]):
         """The value of `x` after a parameter or its hidden state has changed, if that changes it."""
         return None
 
+    @property
+    def follows(self) -> bool:
+        return type(self).follow is not Law.follow
+
     def suit_children(self, x: AnyNode, rng: Rng) -> None:
         """While a chain seeks its start: try to give `x` a value under which the data below it are possible."""
 
@@ -88,7 +92,8 @@ DRAWN = Drawn()
 
 
 def _follows(law: AnyNode) -> bool:
-    return type(law._value).follow is not Law.follow
+    """Its old value tells, so a stale law need not be made anew."""
+    return bool(law._value.follows)
 
 
 def stochastic(law: AnyNode, rng: Rng) -> AnyNode:
