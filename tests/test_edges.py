@@ -78,10 +78,10 @@ def test_names_survive_a_log_of_trees(separator, rev):
     assert sorted(rev.workspace.variables["last"].value.names) == sorted(names)
 
 
-def test_letters_that_every_font_lacks_get_one_note(rev):
-    private = "\U0010fffd"  # in a plane that Unicode leaves unassigned
-    rev(f'plot([1, 2], main="{private}"); savePlot("a.png", dpi=20); savePlot("a.svg")')
-    assert rev.notes.count("Note") == rev.notes.count(private) == 1
+def test_letters_that_every_font_lacks_get_one_note(rev, monkeypatch):
+    monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", list)
+    rev('plot([1, 2], main="日本"); savePlot("a.png", dpi=20); savePlot("a.svg")')
+    assert rev.notes.count("Note") == rev.notes.count("has 日本") == 1
 
 
 def test_a_spreadsheet_s_total_is_not_taken_for_a_taxon(rev):
