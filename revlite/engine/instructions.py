@@ -11,10 +11,11 @@ from revlite.engine.slots import Heap, Slot
 from revlite.graph.call import common_length
 from revlite.graph.node import AnyNode
 from revlite.jit import Ints, Matrix, Task, Vector, kernel
+from revlite.jit.arrays import address
 from revlite.jit.cache import address_of
 from revlite.jit.kinds import Array, Kernel, Kind, Record, Scalar, signature_of
 from revlite.jit.memory import WORD
-from revlite.jit.rows import address, pack
+from revlite.jit.rows import pack
 
 VALUE, PRIOR, LIKELIHOOD = range(3)
 

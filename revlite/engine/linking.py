@@ -10,8 +10,8 @@ from revlite.engine.plans import Batch, Plan
 from revlite.engine.slots import Slot
 from revlite.graph.node import AnyNode
 from revlite.jit import Vector
+from revlite.jit.arrays import address, aligned
 from revlite.jit.memory import WORD
-from revlite.jit.rows import address
 
 STEP_ROWS = 2  # that take as long as the call of a step
 
@@ -75,7 +75,7 @@ class Linker:
             ends[...] = start + width * ends
         moves = np.array(self.moves)
         moves[:, : driver.TRIED] = first + driver.STEP * moves[:, : driver.TRIED]
-        counters = np.zeros(driver.COUNTERS, np.int64)
+        counters = aligned(driver.COUNTERS, np.int64)
         counters[driver.FAULT] = driver.NO_FAULT
         return driver.Tables(moves, np.ones(3), counters)
 

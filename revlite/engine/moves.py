@@ -10,7 +10,7 @@ from revlite.engine.proposal import POSTERIOR, Changed, Part, Posterior, Proposa
 from revlite.engine.slots import Slot
 from revlite.errors import RevError
 from revlite.jit import Ints, Task, Vector, invoke, kernel
-from revlite.jit.rows import address
+from revlite.jit.arrays import address
 
 
 @kernel

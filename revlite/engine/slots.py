@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from revlite.jit import Vector
+from revlite.jit.arrays import address, aligned
 from revlite.jit.memory import WORD
-from revlite.jit.rows import address
 
 Field = np.ndarray[Any, Any]
 BLOCK_WORDS = 4096
@@ -94,7 +94,7 @@ class Heap:
         assert fields
         size = sum(field.size for field in fields)
         if len(self._free) < 2 * size:
-            self._blocks.append(np.zeros(max(BLOCK_WORDS, 2 * size)))
+            self._blocks.append(aligned(max(BLOCK_WORDS, 2 * size)))
             self._free, self._free_at = self._blocks[-1], address(self._blocks[-1])
         slot = Slot(self._free[:size], self._free_at, like, fields)
         if slot.is_scalar:

@@ -10,8 +10,8 @@ from revlite.engine.instructions import PRIOR
 from revlite.engine.slots import Field
 from revlite.inference.chain import Chain
 from revlite.jit import Bound, IntMatrix, Ints, Matrix, Rng, Task, Vector, invoke, kernel
+from revlite.jit.arrays import address
 from revlite.jit.memory import WORD, load_float, load_int, store
-from revlite.jit.rows import address
 
 # The columns for a chain: its driver and its log posterior, each as a task of two words, and its counters' address.
 DRIVE, DENSITY, COUNTERS = 0, 2, 4

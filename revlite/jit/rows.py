@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from revlite.jit.arrays import address, aligned
 from revlite.jit.cache import address_of
 from revlite.jit.kinds import Array, Ints, Kernel, Kind, Record, Scalar, Vector, conform, signature_of
 from revlite.jit.memory import CHANGED, RAISED, WORD, Task
@@ -15,10 +16,6 @@ P = ParamSpec("P")
 R = TypeVar("R")
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 SWEEP_ROWS = 2048
-
-
-def address(array: np.ndarray[Any, Any]) -> int:
-    return int(array.__array_interface__["data"][0])
 
 
 def function_address(function: Any) -> int:
@@ -59,7 +56,7 @@ class Bound:
     def __init__(self, function: Kernel, *arguments: Any) -> None:
         self.function = function
         self.signature = signature_of(function)
-        self.result = np.zeros(1)
+        self.result = aligned(1)
         self._alive: list[Any] = []
         row = [address(self.result), 1]
         for kind, argument in zip(self.signature.parameters, arguments, strict=True):

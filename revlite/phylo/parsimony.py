@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from revlite.jit import Cube, Ints, Matrix, Vector, kernel, simd
-from revlite.phylo.likelihood.layout import aligned, round_up
+from revlite.jit.arrays import aligned
+from revlite.phylo.likelihood.layout import round_up
 
 LANES = 4
 BLOCK_SITES = 64 * LANES
@@ -32,7 +33,7 @@ def new_sets(alignments: Sequence[Characters], count: int) -> Cube:
     states = max((patterns.allowed.shape[1] for patterns in alignments), default=1)
     sites = [_varying_sites(patterns) for patterns in alignments]
     size = round_up(sum(map(len, sites)), BLOCK_SITES)
-    sets = aligned(count * size // 64 * states).reshape(count, size // BLOCK_SITES, states * LANES)
+    sets = aligned((count, size // BLOCK_SITES, states * LANES))
     sets.view(np.int64)[:] = -1
     for tip in range(len(alignments[0].codes) if size else 0):
         allowed, start = np.zeros((size, states), np.bool_), 0

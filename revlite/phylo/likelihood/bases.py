@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from revlite.jit import Cube, Ints, Matrix, Vector, kernel
+from revlite.jit.arrays import aligned
 from revlite.jit.scalar import sqrt
 from revlite.phylo.likelihood.eigen import symmetric_eigen
-from revlite.phylo.likelihood.layout import Layout, aligned
+from revlite.phylo.likelihood.layout import Layout
 from revlite.phylo.likelihood.series import TERMS, fastest_rate, fill_powers, new_powers
 from revlite.phylo.substitution.mixture import MixtureArrays
 
@@ -36,10 +37,10 @@ def new_bases(layout: Layout, count: int) -> Bases:
         np.full((matrices, states, states), np.nan),
         np.zeros((matrices, states)),
         np.zeros(count, np.int64),
-        aligned(int(np.prod(shape))).reshape(shape),
+        aligned(shape),
         new_powers(matrices, states),
         np.zeros(matrices),
-        np.zeros((5, states, states)),
+        aligned((5, states, states)),
     )
 
 

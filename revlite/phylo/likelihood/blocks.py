@@ -7,11 +7,12 @@ import numpy as np
 
 from revlite.errors import RevError
 from revlite.jit import Bound, IntMatrix, Task, Vector, invoke, kernel
+from revlite.jit.arrays import aligned
 from revlite.jit.memory import WORD, load_float, load_int
 from revlite.jit.pool import Crew, Pool, run_in_turn, run_shared
 from revlite.phylo.alignment import Codes
 from revlite.phylo.likelihood.coding import Masks, correction
-from revlite.phylo.likelihood.layout import Layout, aligned, round_up
+from revlite.phylo.likelihood.layout import Layout, round_up
 from revlite.phylo.likelihood.logs import LANES, in_runs
 from revlite.phylo.likelihood.patterns import Patterns, distinct_columns
 from revlite.phylo.likelihood.pruning import Indices, Messages, Plan, Sites, pruner
@@ -57,7 +58,7 @@ class Blocks:
         self.each = [self._new_block(slice(at * self.size, (at + 1) * self.size)) for at in range(count)]
         used = self.patterns.mask_of_site[self.patterns.mask_of_site >= 0]
         counts = np.bincount(used, minlength=round_up(len(self.patterns.constants), LANES)).astype(float)
-        self.masks = Masks(self.patterns.constants, in_runs(counts), *np.zeros((3, len(counts))))
+        self.masks = Masks(self.patterns.constants, in_runs(counts), *aligned((3, len(counts))))
 
     def bind(self, plan: Plan, pool: Pool | None) -> Bound:
         """The kernel that runs a plan on every block, and gives the log likelihood."""
@@ -88,14 +89,14 @@ class Blocks:
         padding = 0, self.size - len(self.constant[part])
         codes = np.pad(self.patterns.codes[:, part], ((0, 0), padding), constant_values=PADDING_CODE)
         weights, constant = in_runs(np.pad(self.patterns.weight[part], padding)), np.pad(self.constant[part], padding)
-        shares, shifts = (aligned(groups * self.size * lanes).reshape(groups, -1) for _ in range(2))
+        shares, shifts = (aligned((groups, self.size * lanes)) for _ in range(2))
         sites = Sites(weights, constant.astype(np.uint16), shares, shifts, self.value[part], self.shift[part])
         return Block(self._new_indices(codes), self._new_messages(), sites)
 
     def _new_indices(self, codes: Codes) -> Indices:
         first_tip, size = 2 * self.n_nodes + 1, self.size
         counts = np.ones(first_tip + self.n_tips, np.int64)
-        rows, examples = (aligned(count * size, np.uint16).reshape(count, size) for count in (len(counts), first_tip))
+        rows, examples = (aligned((count, size), np.uint16) for count in (len(counts), first_tip))
         counts[first_tip:], rows[first_tip:] = len(self.patterns.allowed), codes
         table = np.zeros(1 << max(8 * size, len(self.patterns.allowed)).bit_length(), np.uint16)
         return Indices(counts, rows, examples, table, np.zeros(size, np.uint32), np.zeros(size, np.uint16))

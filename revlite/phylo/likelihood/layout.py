@@ -1,10 +1,9 @@
 """How the numbers for all states and classes lie in memory, so that vector instructions can work on them."""
 
-import mmap
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from revlite.jit import Dims
 
@@ -13,8 +12,6 @@ Shorts: TypeAlias = Annotated[NDArray[np.uint16], Dims(1)]
 ShortMatrix: TypeAlias = Annotated[NDArray[np.uint16], Dims(2)]
 
 FEW_STATES = 4  # up to here, a transition matrix fits the registers
-CACHE_LINE = 64
-LARGE_BYTES = 2**24
 
 
 class Layout(NamedTuple):
@@ -51,13 +48,3 @@ class Layout(NamedTuple):
 
 def round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
-
-
-def aligned(size: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """Zeros that start at a cache line and share none with other arrays. Untouched pages cost no memory."""
-    size_in_bytes = size * np.dtype(dtype).itemsize
-    if size_in_bytes > LARGE_BYTES:  # NumPy would ask for huge pages, which are touched whole
-        return np.frombuffer(mmap.mmap(-1, size_in_bytes, access=mmap.ACCESS_COPY), dtype)
-    raw = np.zeros(size_in_bytes + 2 * CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % CACHE_LINE
-    return raw[start : start + size_in_bytes].view(dtype)

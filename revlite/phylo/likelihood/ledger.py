@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from revlite.jit import IntMatrix, Ints, Task, Vector, invoke, kernel
-from revlite.phylo.likelihood.layout import aligned
+from revlite.jit.arrays import aligned
 
 # The rows of the table of nodes. PARENT is the tree's own link, and UP the link as hung. LENGTH holds floats.
 # A change of branch lengths alone touches only the rows from SLOT on.
@@ -51,7 +51,7 @@ def new_ledger(n_nodes: int, n_tips: int, large_slots: range, n_held: int, n_rat
         nodes[LENGTH].view(np.float64)[:] = UNKNOWN
         return Entries(words, head, head[RESULT:].view(np.float64), nodes, free, rates.view(np.float64))
 
-    return Ledger(entries(), entries(), np.zeros(n_held, np.int64), np.zeros(n_nodes, np.int64))
+    return Ledger(entries(), entries(), aligned(n_held, np.int64), aligned(n_nodes, np.int64))
 
 
 @kernel(inline=True)

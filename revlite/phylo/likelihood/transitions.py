@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from revlite.jit import Bound, Cube, IntMatrix, Ints, Vector, kernel, simd
+from revlite.jit.arrays import aligned
 from revlite.jit.kinds import Kernel
 from revlite.jit.simd_maths import expm1
 from revlite.phylo.likelihood.bases import Bases, new_bases, prepare
-from revlite.phylo.likelihood.layout import Layout, aligned
+from revlite.phylo.likelihood.layout import Layout
 from revlite.phylo.likelihood.products import product
 from revlite.phylo.likelihood.series import TERMS, exponential
 from revlite.phylo.substitution.mixture import MixtureArrays
@@ -28,7 +29,7 @@ class Requests(NamedTuple):
 
 
 def new_requests(capacity: int) -> Requests:
-    return Requests(np.zeros(1, np.int64), np.zeros((capacity, 2), np.int64), np.zeros(capacity))
+    return Requests(aligned(1, np.int64), aligned((capacity, 2), np.int64), aligned(capacity))
 
 
 def new_matrices(layout: Layout, slots: int) -> Vector:

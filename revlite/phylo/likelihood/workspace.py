@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from revlite.jit import Bound, Vector
+from revlite.jit.arrays import aligned
 from revlite.jit.pool import Pool
 from revlite.jit.rows import Interpreted
 from revlite.phylo.likelihood import hanging, pruning, schedule, update
 from revlite.phylo.likelihood.bases import is_simple, new_bases, prepare
 from revlite.phylo.likelihood.blocks import Blocks
-from revlite.phylo.likelihood.layout import Layout, aligned
+from revlite.phylo.likelihood.layout import Layout
 from revlite.phylo.likelihood.ledger import LENGTH, new_ledger
 from revlite.phylo.likelihood.patterns import Patterns
 from revlite.phylo.likelihood.transitions import exponentiators, new_matrices, new_requests
@@ -49,10 +50,10 @@ class Pruning:
         root = self._new_root()
         self.send = self._bind_send(root, pool)
         lengths = now.nodes[LENGTH, :-1].view(np.float64)
-        branches = update.Branches(lengths, now.rates[:n_lanes], now.rates[n_lanes:], np.zeros(self.n_nodes))
+        branches = update.Branches(lengths, now.rates[:n_lanes], now.rates[n_lanes:], aligned(self.n_nodes))
 
         bind = Interpreted if is_fixed and is_simple(mixture) else Bound  # a first lesson then compiles much less
-        bases, requests, basis = new_bases(layout, 2 * n_sets), new_requests(self.n_nodes), np.zeros(1)
+        bases, requests, basis = new_bases(layout, 2 * n_sets), new_requests(self.n_nodes), aligned(1)
         preparing = bind(prepare, basis, layout.classes, layout.lanes, bases)
         matrices = update.Matrices(bases.q, bases.stationary, bases.spectral, basis, preparing.arrays)
         stages = exponentiators(layout, requests, branches.rates, branches.edge_rates, bases, self.matrices, bind)
@@ -60,7 +61,7 @@ class Pruning:
         recomputing = Bound(update.recompute, *tables, *stages, self.send)
         self._alive = preparing, recomputing  # `memory` has only their addresses
 
-        scratch = np.zeros((hanging.SCRATCH_FIELDS, self.n_nodes), np.int64)
+        scratch = aligned((hanging.SCRATCH_FIELDS, self.n_nodes), np.int64)
         is_movable = not keep_root and n_sets == 1 and n_edge_rates == 1
         nodes = update.Nodes(now.head, now.nodes, kept.nodes, scratch, is_movable, recomputing.arrays)
         self.memory = update.Memory(branches, matrices, root, nodes)
@@ -90,16 +91,18 @@ class Pruning:
 
     def _new_root(self) -> update.Root:
         layout = self.layout
+        known = aligned(layout.classes + (layout.classes + 1) * layout.states)
+        known[:] = np.nan
         return update.Root(
-            np.full(layout.classes + (layout.classes + 1) * layout.states, np.nan),
+            known,
             aligned(layout.groups * layout.width).reshape(layout.groups, -1, layout.lanes),
-            np.zeros(len(self.blocks.constant_sets)),
+            aligned(len(self.blocks.constant_sets)),
             self.blocks.constant_sets,
             aligned(pruning.CONTROL_FIELDS, np.int64),
         )
 
     def _bind_send(self, root: update.Root, pool: Pool | None) -> Bound:
-        jobs, stack = np.zeros((self.n_nodes + 1, pruning.JOB_FIELDS), np.int64), np.zeros(self.n_nodes + 4, np.int64)
+        jobs, stack = aligned((self.n_nodes + 1, pruning.JOB_FIELDS), np.int64), aligned(self.n_nodes + 4, np.int64)
         weights = root.weights.reshape(self.layout.groups, -1)
         run = self.blocks.bind(pruning.Plan(root.control, jobs, self.matrices, weights, root.invariable), pool)
         return Bound(schedule.send, self.ledger, self.blocks.places(), stack, root.control, jobs, run)
