@@ -142,7 +142,7 @@ class Chain:
                 node.put(rebuilt(node.value, _shaped_like(fields_of(node.value) or [], saved["values"][name], name)))
                 node.invalidate()
         self.rng.bit_generator.state = saved.get("rng", self.rng.bit_generator.state)
-        self.age, self._adapts_at = saved["age"]
+        self.age, self._adapts_at = map(whole, saved["age"])
         self.is_under_prior = saved["under_prior"]
         self.model.ignored = {self.model.find(node) for node in self.recipe.model.ignored}
         self.model.ignored |= {node for node in self.model.stochastic if node.clamped and self.is_under_prior}

@@ -109,12 +109,35 @@ def test_a_log_with_other_columns_is_kept_as_a_backup(rev):
     assert [line.split()[0] for line in (rev.folder / "a.log").read_text().splitlines()] == ["Iteration", "60"]
 
 
+def marked_as_deflated(raw):
+    method = raw.rindex(b"PK\x01\x02") + 10  # in the archive's directory
+    return raw[:method] + bytes([zipfile.ZIP_DEFLATED]) + raw[method + 1 :]
+
+
 @pytest.mark.parametrize(
-    "spoil", [lambda raw: raw[:-30], lambda raw: raw.replace(b"rate", b"rats"), lambda _: b"x\t1\n"]
+    "spoil", [marked_as_deflated, lambda raw: raw[:-30], lambda raw: raw.replace(b"rate", b"rats"), lambda _: b"x\t1\n"]
 )
 def test_a_damaged_checkpoint_is_refused(spoil, rev):
     rev(SAVED)
     (rev.folder / "a.ckp").write_bytes(spoil((rev.folder / "a.ckp").read_bytes()))
+    with pytest.raises(RevError, match="damaged, or is not a revlite checkpoint"):
+        rev('chain.initializeFromCheckpoint("a.ckp")')
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda job: job["ladder"]["chains"][0].update(age=[[], 3]),
+        lambda job: job["digest"].update(most_rows=0),
+        lambda job: job["digest"].update(rows=[1.0, 2.0]),
+        lambda job: job["digest"].update(rows=[[1.0, 2.0]]),
+    ],
+)
+def test_a_checkpoint_with_a_malformed_entry_is_refused(spoil, rev):
+    rev(SAVED)
+    saved = read_checkpoint(rev.folder / "a.ckp")
+    spoil(saved["jobs"][0])
+    write_checkpoint(rev.folder / "a.ckp", saved)
     with pytest.raises(RevError, match="damaged, or is not a revlite checkpoint"):
         rev('chain.initializeFromCheckpoint("a.ckp")')
 

@@ -44,7 +44,10 @@ class Digest:
     @classmethod
     def restored(cls, saved: Saved) -> "Digest":
         digest = cls(saved["names"], whole(saved["most_rows"]), whole(saved["period"], least=1))
-        digest._parts = [np.asarray(saved["rows"], float)] if len(saved["rows"]) else []
+        if len(rows := np.asarray(saved["rows"], float)):
+            if rows.ndim != 2 or len(rows) > digest.most_rows or len(digest.names) not in (0, rows.shape[1] - 1):
+                raise ValueError(rows.shape)
+            digest._parts = [rows]
         return digest
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,7 +19,8 @@ Saved: TypeAlias = dict[str, Any]  # of numbers, text, lists, dicts and arrays; 
 FORMAT = 1
 DOCUMENT = "checkpoint.json"
 LARGEST_LIST = 1000
-DAMAGE = (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError)
+BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError)
+DAMAGE = (*BAD_ARCHIVE, LookupError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError)
 
 
 def write_checkpoint(path: Path, saved: Saved, is_durable: bool = True) -> None:
