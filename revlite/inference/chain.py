@@ -18,7 +18,7 @@ from revlite.inference import weights
 from revlite.inference.deferred import Move, Start
 from revlite.inference.pace import Pace
 from revlite.inference.start import find_start, redraw
-from revlite.inference.storage.checkpoints import Saved
+from revlite.inference.storage.checkpoints import Saved, whole
 from revlite.inference.storage.fingerprint import distinct, stochastic_by_name
 from revlite.inference.tuning import Tuner, next_adaptation
 from revlite.jit import Rng
