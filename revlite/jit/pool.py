@@ -20,7 +20,7 @@ from revlite.jit.cache import address_of
 from revlite.jit.kernels import kernel
 from revlite.jit.kinds import Address, Dims, IntMatrix, Ints
 from revlite.jit.memory import call
-from revlite.jit.rows import Bound
+from revlite.jit.rows import Bound, function_address
 
 LINE = 16  # words; each thing that threads contend for has a cache line of its own
 DESK_TASKS = 128
@@ -66,7 +66,7 @@ class Pool:
             line[LOCK] = lock = new_lock()
             api.PyThread_acquire_lock(ctypes.c_void_p(lock), 0)
         functions = api.PyThread_acquire_lock_timed, api.PyThread_release_lock
-        acquire, release = (ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions)
+        acquire, release = map(function_address, functions)
         crew = Crew(board, np.zeros((self.threads, 1 + DESK_TASKS, LINE), np.int64), acquire, release)
         address_of(_help)  # compiles here, where a failure is seen
         helpers = [threading.Thread(target=Bound(_help, crew, at), daemon=True) for at in range(1, self.threads)]
